@@ -6,6 +6,7 @@ pub mod control;
 pub mod display;
 pub mod engine;
 pub mod error;
+mod file;
 pub mod formats;
 pub mod functions;
 mod kernel;

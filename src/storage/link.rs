@@ -3,19 +3,23 @@
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use rusqlite::config::DbConfig;
 use rusqlite::types::Value as SqlValue;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Row, Statement, ffi};
 
 use super::cache::Cache;
+use super::locks;
+use super::stamp::{self, Baseline, Stamp};
 use crate::control::Control;
 use crate::error::{Error, Result};
 
 /// A locked file is tried this often, for about a minute.
 const RETRY_PAUSE: Duration = Duration::from_millis(5);
 const MOST_RETRIES: i32 = 12_000;
+/// A lock of this very process may be held by the thread that waits for us, so it gets five seconds.
+const MOST_RETRIES_WITHIN_PROCESS: i32 = 1_000;
 const STEPS_BETWEEN_CHECKS: i32 = 20_000;
 
 /// The cancellation flag of the request that is running, if any.
@@ -53,12 +57,7 @@ pub struct Link {
     pub cache: Arc<Cache>,
     /// The file as it was opened or last written here.
     stamp: Mutex<Option<Stamp>>,
-}
-
-type Stamp = (u64, Option<SystemTime>, Option<SystemTime>);
-
-fn stamp(path: &Path) -> Option<Stamp> {
-    path.metadata().ok().map(|file| (file.len(), file.modified().ok(), file.created().ok()))
+    waits_for_locks: Arc<AtomicBool>,
 }
 
 impl Link {
@@ -69,7 +68,7 @@ impl Link {
     /// A new link, if someone else has touched the file. SQLite notices their transactions, but not that
     /// the file has been replaced or copied over.
     pub fn renewed(&self, path: &Path, read_only: bool) -> Result<Option<Link>> {
-        let now = stamp(path).ok_or_else(|| {
+        let now = Stamp::of(path).ok_or_else(|| {
             Error::execution("the database file has been moved or deleted")
                 .hint("put it back, or `.open` another")
         })?;
@@ -80,20 +79,24 @@ impl Link {
         Link::connect(Some(path), read_only, self.watched.clone(), self.cache.clone()).map(Some)
     }
 
-    pub fn note_written(&self, path: &Path) {
-        *lock(&self.stamp) = stamp(path);
-    }
-
     fn connect(path: Option<&Path>, read_only: bool, watched: Watched, cache: Arc<Cache>) -> Result<Link> {
-        let earlier = path.and_then(stamp);
+        locks::install();
+        let earlier = path.and_then(Stamp::of);
         let mut connection = match path {
             Some(path) => open_file(path, read_only)?,
             None => Connection::open_in_memory()?,
         };
         let (waiting, working) = (watched.clone(), watched.clone());
+        let waits_for_locks = Arc::new(AtomicBool::new(true));
+        let waits = waits_for_locks.clone();
         connection.busy_handler(Some(move |retries| {
-            std::thread::sleep(RETRY_PAUSE);
-            retries < MOST_RETRIES && !waiting.is_cancelled()
+            let most =
+                if locks::is_held_by_this_process() { MOST_RETRIES_WITHIN_PROCESS } else { MOST_RETRIES };
+            let tries_again = waits.load(Relaxed) && retries < most && !waiting.is_cancelled();
+            if tries_again {
+                std::thread::sleep(RETRY_PAUSE);
+            }
+            tries_again
         }))?;
         connection.progress_handler(STEPS_BETWEEN_CHECKS, Some(move || working.is_cancelled()))?;
         connection.set_prepared_statement_cache_capacity(64);
@@ -115,7 +118,8 @@ impl Link {
             watched,
             serial: AtomicU64::new(0),
             cache,
-            stamp: earlier.or_else(|| stamp(path?)).into(),
+            stamp: earlier.or_else(|| Stamp::of(path?)).into(),
+            waits_for_locks,
         })
     }
 
@@ -156,10 +160,7 @@ fn open_file(path: &Path, read_only: bool) -> Result<Connection> {
     };
     let connection = Connection::open_with_flags(path, access | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
     // Closing would fold someone else's write-ahead log into their file.
-    let mut log = path.as_os_str().to_owned();
-    log.push("-wal");
-    let has_log = std::fs::metadata(log).is_ok_and(|log| log.len() > 0);
-    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_log)?;
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, stamp::has_log(path))?;
     Ok(connection)
 }
 
@@ -230,6 +231,34 @@ impl Snapshot {
         })
     }
 
+    pub fn pages_written(&self) -> i32 {
+        let (mut pages, mut unused) = (0, 0);
+        let connection = lock(&self.link.connection);
+        // SAFETY: the connection is open and locked, and the call only fills the two integers.
+        #[allow(unsafe_code)]
+        unsafe {
+            let counter = ffi::SQLITE_DBSTATUS_CACHE_WRITE;
+            ffi::sqlite3_db_status(connection.handle(), counter, &raw mut pages, &raw mut unused, 0);
+        }
+        pages
+    }
+
+    /// Commits to the file at `path`. Fails if that is no longer the file on which the transaction began, since the
+    /// changes would be lost without a word.
+    pub fn commit_to(&self, path: &Path, baseline: Option<&Baseline>) -> Result<()> {
+        let known = lock(&self.link.stamp).ok_or_else(stamp::replaced)?;
+        known.renewed(path)?;
+        baseline.map_or(Ok(()), |baseline| baseline.verify(path, self.pages_written()))?;
+        self.execute("COMMIT")?;
+        // Commits left in a write-ahead log would be missing from a copy of the file, and be applied to a file
+        // that replaced it. If others are using the log, it is emptied another time.
+        self.link.waits_for_locks.store(false, Relaxed);
+        _ = lock(&self.link.connection).execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
+        self.link.waits_for_locks.store(true, Relaxed);
+        *lock(&self.link.stamp) = Some(known.renewed(path)?);
+        Ok(())
+    }
+
     pub fn is_current(&self) -> bool {
         self.link.serial.load(Relaxed) == self.serial
     }
@@ -287,11 +316,16 @@ impl From<rusqlite::Error> for Error {
             rusqlite::Error::SqliteFailure(failure, _) => (Some(failure.code), error.to_string()),
             _ => (None, error.to_string()),
         };
+        let extended = error.sqlite_error().map(|failure| failure.extended_code.get());
         let (message, hint) = match code {
             Some(ErrorCode::OperationInterrupted) => return Error::interrupted(),
             Some(ErrorCode::ConstraintViolation | ErrorCode::TypeMismatch) => {
                 return Error::schema(format!("the table's own rules refuse these rows: {detail}"));
             }
+            Some(ErrorCode::DatabaseBusy) if locks::is_held_by_this_process() => (
+                "the database is locked by another connection in this program, such as one of Python's sqlite3",
+                "commit or roll back its transaction, and finish or close its cursors",
+            ),
             Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
                 ("another program has locked the database", "try again when it has finished")
             }
@@ -300,15 +334,11 @@ impl From<rusqlite::Error> for Error {
                 "the database file could not be read or written",
                 "nothing was changed; check the disk, its free space and any limit on file size",
             ),
-            _ if error
-                .sqlite_error()
-                .is_some_and(|failure| failure.extended_code.get() == ffi::SQLITE_READONLY_ROLLBACK) =>
-            {
-                (
-                    "a write to the database was cut off, and must be undone",
-                    "open it once with writing allowed",
-                )
-            }
+            _ if extended == Some(ffi::SQLITE_READONLY_DBMOVED) => return stamp::replaced(),
+            _ if extended == Some(ffi::SQLITE_READONLY_ROLLBACK) => (
+                "a write to the database was cut off, and must be undone",
+                "open it once with writing allowed",
+            ),
             Some(ErrorCode::ReadOnly | ErrorCode::PermissionDenied) => {
                 ("the database file cannot be written", "check the permissions of the file and its folder")
             }

@@ -13,9 +13,20 @@ mod dictionary;
 mod layout;
 mod link;
 mod load;
+#[cfg(any(target_os = "linux", target_os = "macos"))]
+mod locks;
+#[cfg(not(any(target_os = "linux", target_os = "macos")))]
+mod locks {
+    //! On Windows, a lock already belongs to its handle.
+    pub fn install() {}
+    pub fn is_held_by_this_process() -> bool {
+        false
+    }
+}
 mod manifest;
 mod packer;
 mod rows;
+mod stamp;
 mod store;
 mod survey;
 mod table;

@@ -8,6 +8,7 @@ use super::conform::check_columns;
 use super::layout::{self, APPLICATION_ID, CATALOG_TABLES, FORMAT_VERSION, Layout, StoredColumn};
 use super::link::{Snapshot, Watch, lock};
 use super::manifest::Manifest;
+use super::stamp::Baseline;
 use super::table::StoredTable;
 use super::{Database, Notes, StoredFunction};
 use crate::control::Control;
@@ -20,6 +21,7 @@ pub struct Transaction<'a> {
     pub(super) control: &'a Control,
     pub(super) snapshot: Arc<Snapshot>,
     schema_version: i64,
+    baseline: Option<Baseline>,
     /// The tables as they were, until the commit.
     undo: Option<HashMap<String, Arc<StoredTable>>>,
     _watch: Watch,
@@ -41,8 +43,9 @@ impl<'a> Transaction<'a> {
         let snapshot = database.begin(&mut lock(&database.state), "BEGIN IMMEDIATE")?;
         let catalog = database.view()?.1;
         let undo = Some(lock(&database.state).tables.clone());
-        let transaction =
-            Transaction { database, control, snapshot, schema_version: catalog.schema_version, undo, _watch };
+        let schema_version = catalog.schema_version;
+        let baseline = database.path().and_then(|path| Baseline::of(path, snapshot.pages_written()));
+        let transaction = Transaction { database, control, snapshot, schema_version, baseline, undo, _watch };
         // A change to a table of someone else's leaves nothing of ours in their file.
         if catalog.objects.is_empty() || catalog.has("__kqlite_tables") {
             transaction.create_catalog()?;
@@ -65,8 +68,10 @@ impl<'a> Transaction<'a> {
             }
         }
         self.control.check()?;
-        self.snapshot.execute("COMMIT")?;
-        self.database.path().inspect(|path| self.snapshot.link.note_written(path));
+        match self.database.path() {
+            Some(path) => self.snapshot.commit_to(path, self.baseline.as_ref())?,
+            None => self.snapshot.execute("COMMIT")?,
+        }
         self.undo = None;
         lock(&self.database.state).is_saved = false;
         Ok(())
