@@ -2,10 +2,9 @@
 
 use std::ffi::CStr;
 
-use polars_arrow::array::{Array, Utf8Array};
+use polars_arrow::array::Array;
 use polars_arrow::datatypes::Field;
 use polars_arrow::ffi::{ArrowArrayStream, ArrowArrayStreamReader, export_iterator};
-use polars_arrow::offset::OffsetsBuffer;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
@@ -38,22 +37,6 @@ impl ArrowStream {
         let arrays = std::iter::from_fn(|| unsafe { reader.next() });
         let arrays = arrays.collect::<Result<_, _>>().map_err(unreadable)?;
         Ok(ArrowStream { field: reader.field().clone(), arrays })
-    }
-}
-
-/// Every array that is exported must pass through here. polars-arrow exports a slice of strings with its
-/// offset applied twice, so that the consumer reads out of bounds; a copy of the offsets starts at zero.
-#[expect(unsafe_code, reason = "checking the text again would cost as much as copying it")]
-pub fn exportable(array: Box<dyn Array>) -> Box<dyn Array> {
-    let Some(texts) = array.as_any().downcast_ref::<Utf8Array<i64>>() else { return array };
-    if texts.offsets().buffer().offset() == 0 {
-        return array;
-    }
-    let (dtype, offsets, bytes, validity) = texts.clone().into_inner();
-    // SAFETY: these are the parts of a valid array.
-    unsafe {
-        let offsets = OffsetsBuffer::new_unchecked(offsets.as_slice().to_vec().into());
-        Utf8Array::new_unchecked(dtype, offsets, bytes, validity).boxed()
     }
 }
 

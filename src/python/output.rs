@@ -6,7 +6,7 @@ use polars_arrow::array::StructArray;
 use polars_arrow::datatypes::{ArrowDataType as Arrow, Field as ArrowField};
 use pyo3::prelude::*;
 
-use super::capsule::{ArrowStream, exportable};
+use super::capsule::ArrowStream;
 use super::frame::unshared;
 use super::pandas::{self, PandasColumn};
 use super::runner::wait_for;
@@ -14,6 +14,7 @@ use super::runs::Runs;
 use crate::control::Control;
 use crate::display::{self, Chart, TableOptions};
 use crate::error::{Error, Result};
+use crate::formats::arrow::bridge::exportable;
 use crate::formats::arrow::{ColumnExport, Destination};
 use crate::parallel;
 use crate::render::Render;

@@ -7,10 +7,11 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use super::capsule::{ArrowStream, exportable};
+use super::capsule::ArrowStream;
 use super::runs::Runs;
 use super::to_objects::ObjectWriter;
 use crate::error::Result;
+use crate::formats::arrow::bridge::exportable;
 use crate::types::{Datetime, Native, Table, Timespan, Type};
 
 /// NumPy's "not a time".

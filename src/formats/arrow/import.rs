@@ -1,6 +1,7 @@
 //! Arrow arrays as columns. A value arrives unchanged, apart from digits below 100 ns, or is an error.
 
 use std::fmt::Display;
+use std::hash::Hash;
 use std::ops::Range;
 
 use foldhash::HashSet;
@@ -13,7 +14,8 @@ use polars_arrow::offset::{Offset, OffsetsBuffer};
 use polars_arrow::types::{NativeType, i256};
 use polars_utils::float16::pf16;
 
-use super::{JSON_EXTENSION, TYPE_KEY, UUID_EXTENSION};
+use super::{EXTENSION_KEY, JSON_EXTENSION, TYPE_KEY, UUID_EXTENSION};
+use crate::allowance::claim;
 use crate::error::{Error, Result};
 use crate::types::{
     Column, ColumnBuilder, Datetime, Decimal, Guid, MAX_JSON_DEPTH, Native, Timespan, Type, Value, Values,
@@ -22,18 +24,24 @@ use crate::types::{
 /// Why a column cannot be imported, worded to follow its name.
 type Outcome<T> = Result<T, String>;
 
+const UNMATCHED: &str = "has a type that KQL has no match for";
+
 pub fn kql_type(field: &Field) -> Result<Type> {
-    type_of(field, 0).map_err(|reason| refusal(field, &reason))
+    type_of(field, 0).map_err(|reason| refusal(&field.name, &reason))
 }
 
 /// The column has the type that [`kql_type`] gives. Dictionaries stay coded, and large strings, longs and
 /// reals are not copied.
 pub fn import(field: &Field, array: &dyn Array) -> Result<Column> {
-    import_field(field, array).map_err(|reason| refusal(field, &reason))
+    import_field(field, array).map_err(|reason| refusal(&field.name, &reason))
 }
 
-fn refusal(field: &Field, reason: &str) -> Error {
-    Error::schema(format!("column `{}` {reason}", field.name))
+pub fn unmatched_type(column: &str) -> Error {
+    refusal(column, UNMATCHED)
+}
+
+fn refusal(column: &str, reason: &str) -> Error {
+    Error::schema(format!("column `{column}` {reason}"))
         .hint("convert the column to text first, or leave it out")
 }
 
@@ -44,7 +52,7 @@ fn metadata<'f>(field: &'f Field, key: &str) -> Option<&'f str> {
 fn extension(field: &Field) -> Option<&str> {
     match &field.dtype {
         Arrow::Extension(extension) => Some(&extension.name),
-        _ => metadata(field, "ARROW:extension:name"),
+        _ => metadata(field, EXTENSION_KEY),
     }
 }
 
@@ -85,15 +93,20 @@ fn type_of(field: &Field, depth: usize) -> Outcome<Type> {
         }
         Arrow::Struct(fields) => {
             fields.iter().try_for_each(|field| type_of(field, depth + 1).map(drop))?;
+            if let Some(name) = first_repeat(fields.iter().map(|field| &field.name)) {
+                return Err(format!("has two fields named `{name}`, and a bag holds only one"));
+            }
             Type::Dynamic
         }
         Arrow::Interval(_) => return Err("holds calendar intervals, which KQL has no type for".into()),
-        _ => return Err("has an Arrow type that KQL has no match for".into()),
+        _ => return Err(UNMATCHED.into()),
     })
 }
 
 fn import_field(field: &Field, array: &dyn Array) -> Outcome<Column> {
     let ty = type_of(field, 0)?;
+    // Nulls and empty structs take no room in a file, so nothing else bounds their number.
+    claim(array.len());
     let instant = |ticks: Option<i64>| Datetime::UNIX_EPOCH.plus(ticks?).map(|instant| instant.0);
     let scaled =
         |digits: i128, scale: usize| Decimal::from_parts(digits, -(scale as i32)).map(Decimal::to_bits);
@@ -155,13 +168,14 @@ fn import_field(field: &Field, array: &dyn Array) -> Outcome<Column> {
         }
         Arrow::List(item) => {
             let list = typed::<ListArray<i32>>(array)?;
-            lists(item, array, list.values().as_ref(), &ranges(list.offsets()), is_map_entry(item))
+            lists(item, array, list.values().as_ref(), &ranges(list.offsets()), false)
         }
         Arrow::LargeList(item) => {
             let list = typed::<ListArray<i64>>(array)?;
-            lists(item, array, list.values().as_ref(), &ranges(list.offsets()), is_map_entry(item))
+            lists(item, array, list.values().as_ref(), &ranges(list.offsets()), false)
         }
         Arrow::FixedSizeList(item, size) => {
+            claim(array.len().saturating_mul(size_of::<Range<usize>>()));
             let rows: Vec<_> = (0..array.len()).map(|row| row * size..(row + 1) * size).collect();
             lists(item, array, typed::<FixedSizeListArray>(array)?.values().as_ref(), &rows, false)
         }
@@ -287,11 +301,9 @@ fn ranges<O: Offset>(offsets: &OffsetsBuffer<O>) -> Vec<Range<usize>> {
     offsets.as_slice().windows(2).map(|ends| ends[0].to_usize()..ends[1].to_usize()).collect()
 }
 
-/// The Parquet reader presents a map as a list of these.
-fn is_map_entry(item: &Field) -> bool {
-    let Arrow::Struct(fields) = &item.dtype else { return false };
-    !matches!(item.name.as_str(), "item" | "element" | "")
-        && fields.iter().map(|field| field.name.as_str()).eq(["key", "value"])
+fn first_repeat<T: Clone + Eq + Hash>(items: impl IntoIterator<Item = T>) -> Option<T> {
+    let mut seen = HashSet::default();
+    items.into_iter().find(|item| !seen.insert(item.clone()))
 }
 
 fn members<'f>(field: &'f Field, array: &dyn Array) -> Outcome<Vec<(&'f str, Column)>> {
@@ -312,16 +324,23 @@ fn lists(
     let items = items.sliced(first, rows.last().map_or(0, |row| row.end) - first);
     let slots = |row: usize| rows[row].start - first..rows[row].end - first;
     if is_map && let [(_, keys), (_, values)] = &members(item, items.as_ref())?[..] {
-        return Ok(nested(array, |row, out| {
+        let key = |slot: usize| keys.get(slot).dynamic_text();
+        let bags = nested(array, |row, out| {
             let mut bag = out.bag();
-            slots(row).for_each(|slot| bag.insert(&keys.get(slot).dynamic_text(), values.get(slot)));
-        }));
+            slots(row).for_each(|slot| bag.insert(&key(slot), values.get(slot)));
+        });
+        let has_shrunk = |&row: &usize| bags.get(row).as_bag().is_some_and(|bag| bag.len() < rows[row].len());
+        return match (0..rows.len()).find(has_shrunk).and_then(|row| first_repeat(slots(row).map(key))) {
+            Some(key) => Err(format!("has a map with the key `{key}` twice, and a bag holds only one")),
+            None => Ok(bags),
+        };
     }
     let items = import_field(item, items.as_ref())?;
     Ok(nested(array, |row, out| out.array().extend(slots(row).map(|slot| items.get(slot)))))
 }
 
 fn nested(array: &dyn Array, write: impl Fn(usize, &mut ColumnBuilder)) -> Column {
+    claim(array.len().saturating_mul(16));
     let mut out = ColumnBuilder::with_capacity(Type::Dynamic, array.len());
     for row in 0..array.len() {
         if array.is_valid(row) { write(row, &mut out) } else { out.push_null() }

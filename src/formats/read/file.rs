@@ -70,7 +70,7 @@ impl File {
             ))
             .hint("convert a column with `datetime_local_to_utc`")),
             format @ (Format::Parquet | Format::Arrow) => {
-                ColumnarFile::open(input, &head, format).map(File::Columnar)
+                ColumnarFile::open(input, format, control).map(File::Columnar)
             }
             format => TextFile::open(input, head, format, declared, options, control).map(File::Text),
         }
@@ -147,7 +147,7 @@ fn detect_format(label: &str, head: &[u8], declared: Option<&Schema>, options: &
     let wants_fields = options.delimiter.is_some()
         || declared.map_or(options.header == Some(true), |schema| schema.len() > 1);
     match named {
-        _ if head.starts_with(b"PAR1\x15") => Format::Parquet,
+        _ if (head.starts_with(b"PAR1") || head.starts_with(b"PARE")) && head.contains(&0) => Format::Parquet,
         _ if head.starts_with(b"ARROW1\0\0") || head.starts_with(&[0xff; 4]) => Format::Arrow,
         Some(Format::Lines) if wants_fields => Format::Delimited(b','),
         Some(format) => format,

@@ -2,8 +2,8 @@
 
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, Cursor, Read, Seek};
-use std::path::{Path, PathBuf};
+use std::io::{self, Cursor, Read};
+use std::path::Path;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -13,6 +13,7 @@ use flate2::read::MultiGzDecoder;
 
 use crate::control::Control;
 use crate::error::{Error, Result};
+use crate::file::{Version, VersionReader, is_read_failure};
 use crate::formats::paths::io_error;
 use crate::parallel;
 
@@ -21,17 +22,50 @@ const MOST_RECORD_BYTES: usize = 64 << 20;
 const FREE_UNPACKED_BYTES: u64 = 512 << 20;
 const MOST_EXPANSION: u64 = 500;
 
-pub(super) trait Seekable: Read + Seek + Send {}
-impl<T: Read + Seek + Send> Seekable for T {}
-
 #[derive(Clone)]
 enum Origin {
-    /// Only the bytes that were there at first are read, so that every pass over a growing log agrees.
-    File {
-        path: PathBuf,
-        size: u64,
-    },
+    /// Every pass reads the bytes that were there at first, also of a log that is growing.
+    File(Arc<Version>),
     Memory(Bytes),
+}
+
+/// An input's bytes as they are stored, open for reading from `position` on.
+#[derive(Clone)]
+pub(super) struct Stored {
+    bytes: StoredBytes,
+    position: u64,
+}
+
+#[derive(Clone)]
+enum StoredBytes {
+    File(Arc<VersionReader>),
+    Memory(Bytes),
+}
+
+impl Stored {
+    pub fn at(&self, position: u64) -> Stored {
+        Stored { bytes: self.bytes.clone(), position }
+    }
+
+    pub fn size(&self) -> u64 {
+        match &self.bytes {
+            StoredBytes::File(file) => file.size(),
+            StoredBytes::Memory(bytes) => bytes.len() as u64,
+        }
+    }
+}
+
+impl Read for Stored {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = match &self.bytes {
+            StoredBytes::File(file) => file.read_at(buffer, self.position)?,
+            StoredBytes::Memory(bytes) => {
+                bytes.get(self.position as usize..).unwrap_or_default().read(buffer)?
+            }
+        };
+        self.position += read as u64;
+        Ok(read)
+    }
 }
 
 #[derive(Clone)]
@@ -62,7 +96,7 @@ impl Input {
         let failed = |error| io_error("read", path.display(), &error);
         let metadata = path.metadata().map_err(failed)?;
         let origin = if metadata.is_file() {
-            Origin::File { path: path.into(), size: metadata.len() }
+            Origin::File(Version::current(path).map_err(failed)?)
         } else {
             // A pipe can be read only once.
             Origin::Memory(read_all(File::open(path).map_err(failed)?, path.display(), control)?.into())
@@ -76,21 +110,21 @@ impl Input {
 
     pub fn size(&self) -> u64 {
         match &self.origin {
-            Origin::File { size, .. } => *size,
+            Origin::File(version) => version.size(),
             Origin::Memory(bytes) => bytes.len() as u64,
         }
     }
 
-    /// The bytes as they are stored.
-    pub fn stored(&self) -> io::Result<Box<dyn Seekable>> {
-        Ok(match &self.origin {
-            Origin::File { path, .. } => Box::new(File::open(path)?),
-            Origin::Memory(bytes) => Box::new(Cursor::new(bytes.clone())),
-        })
+    pub fn stored(&self) -> io::Result<Stored> {
+        let bytes = match &self.origin {
+            Origin::File(version) => StoredBytes::File(version.open()?.into()),
+            Origin::Memory(bytes) => StoredBytes::Memory(bytes.clone()),
+        };
+        Ok(Stored { bytes, position: 0 })
     }
 
     fn text(&self) -> io::Result<impl Read + Send + use<>> {
-        let mut stored = self.stored()?.take(self.size());
+        let mut stored = self.stored()?;
         let mut magic = Vec::new();
         stored.by_ref().take(4).read_to_end(&mut magic)?;
         let stored = Cursor::new(magic.clone()).chain(stored);
@@ -230,9 +264,12 @@ struct Unpacked<R> {
 
 impl<R: Read> Read for Unpacked<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let damaged = |error: io::Error| match error.raw_os_error() {
-            Some(_) => error,
-            None => io::Error::other("its compressed data is damaged or cut short"),
+        let damaged = |error: io::Error| {
+            if is_read_failure(&error) {
+                error
+            } else {
+                io::Error::other("its compressed data is damaged or cut short")
+            }
         };
         let read = self.decoder.read(buffer).map_err(damaged)?;
         self.room = self.room.checked_sub(read as u64).ok_or_else(|| {

@@ -1,20 +1,27 @@
 //! Rows as Parquet and as Arrow IPC.
 
-use std::io::{Seek, Write};
+use std::io::{self, BufReader, BufWriter, Seek, Write};
 use std::path::Path;
 use std::sync::Arc;
 
+use arrow_array::{RecordBatch, RecordBatchOptions};
+use arrow_ipc::CompressionType;
+use arrow_ipc::reader::StreamReader;
+use arrow_ipc::writer::{FileWriter, IpcWriteOptions, StreamWriter};
+use arrow_schema::{ArrowError, SchemaRef};
+use parquet::arrow::ArrowWriter;
+use parquet::arrow::arrow_writer::compute_leaves;
+use parquet::basic::{Compression, ZstdLevel};
+use parquet::errors::ParquetError;
+use parquet::file::properties::WriterProperties;
+use parquet::schema::types::ColumnPath;
 use polars_arrow::array::{Array, BinaryArray};
-use polars_arrow::datatypes::{ArrowDataType, ArrowSchema, Field as ArrowField};
-use polars_arrow::io::ipc::{read as ipc_read, write as ipc};
-use polars_arrow::record_batch::RecordBatch;
-use polars_error::{PolarsError, PolarsResult};
-use polars_parquet::write as parquet;
+use polars_arrow::datatypes::Field as ArrowField;
 
 use super::Batches;
 use crate::control::Control;
 use crate::error::{Error, Result};
-use crate::formats::arrow::{ColumnExport, Destination, import};
+use crate::formats::arrow::{ColumnExport, Destination, bridge, import};
 use crate::formats::paths::{folder_of, io_error};
 use crate::parallel;
 use crate::types::{Batch, Column, Field, Schema, Type, Values};
@@ -26,7 +33,7 @@ const GROUP_BYTES: usize = 16 << 20;
 pub(super) struct Prepared<'a> {
     path: &'a Path,
     exports: Vec<ColumnExport>,
-    schema: Arc<ArrowSchema>,
+    schema: SchemaRef,
     groups: Box<dyn Iterator<Item = Result<Batch>> + 'a>,
 }
 
@@ -50,63 +57,74 @@ impl<'a> Prepared<'a> {
             drop(observed);
             groups = Box::new(spooled.map(|group| control.check().and(group)));
         }
-        let schema = Arc::new(exports.iter().map(ColumnExport::field).collect());
+        let schema =
+            file_schema(exports.iter().map(ColumnExport::field)).map_err(|error| failure(path, &error))?;
         Ok(Prepared { path, exports, schema, groups })
     }
 
-    pub fn write_parquet(self, out: &mut dyn Write, is_compressed: bool) -> Result<()> {
-        let failed = |error| failure(self.path, error);
-        let options = parquet::WriteOptions {
-            statistics: parquet::StatisticsOptions::default(),
-            version: parquet::Version::V1,
-            compression: if is_compressed {
-                parquet::CompressionOptions::Zstd(None)
-            } else {
-                parquet::CompressionOptions::Snappy
-            },
-            data_page_size: None,
-        };
-        let mut writer =
-            parquet::FileWriter::try_new(out, (*self.schema).clone(), options).map_err(failed)?;
-        let types = writer.parquet_schema().fields().to_vec();
-        for group in self.groups {
-            let group = group?;
-            let columns = self.exports.iter().zip(group.columns()).zip(&types).collect();
-            let chunks = parallel::map(columns, |((export, column), ty)| {
-                compressed_pages(export.array(column), ty.clone(), options)
+    pub fn write_parquet(self, out: &mut (dyn Write + Send), is_compressed: bool) -> Result<()> {
+        let failed = |error: ParquetError| failure(self.path, &error);
+        let codec = if is_compressed { Compression::ZSTD(ZstdLevel::default()) } else { Compression::SNAPPY };
+        let plain = WriterProperties::builder().set_compression(codec).set_dictionary_enabled(false);
+        let texts = self.schema.fields().iter().filter(|field| field.data_type().is_string());
+        let properties = texts.fold(plain, |properties, field| {
+            properties.set_column_dictionary_enabled(ColumnPath::new(vec![field.name().clone()]), true)
+        });
+        let (mut writer, factory) = ArrowWriter::try_new(out, self.schema.clone(), Some(properties.build()))
+            .and_then(ArrowWriter::into_serialized_writer)
+            .map_err(failed)?;
+        for (number, group) in self.groups.enumerate() {
+            let (group, encoders) = (group?, factory.create_column_writers(number).map_err(failed)?);
+            let columns = self.exports.iter().zip(group.columns()).zip(self.schema.fields()).zip(encoders);
+            let chunks = parallel::map(columns.collect(), |(((export, column), field), mut encoder)| {
+                let leaves = compute_leaves(field, &bridge::array_for_file(export.array(column))?)?;
+                leaves.iter().try_for_each(|leaf| encoder.write(leaf))?;
+                encoder.close()
             });
-            let chunks = chunks.into_iter().map(|pages| {
-                Ok(parquet::DynStreamingIterator::new(Pages { rest: pages?.into_iter(), current: None }))
-            });
-            writer.write(group.rows() as u64, parquet::DynIter::new(chunks)).map_err(failed)?;
+            let mut row_group = writer.next_row_group().map_err(failed)?;
+            chunks
+                .into_iter()
+                .try_for_each(|chunk| chunk?.append_to_row_group(&mut row_group))
+                .map_err(failed)?;
+            row_group.close().map_err(failed)?;
         }
-        writer.end(None).map(drop).map_err(failed)
+        writer.close().map(drop).map_err(failed)
     }
 
     pub fn write_arrow(self, out: &mut dyn Write, is_compressed: bool) -> Result<()> {
-        let failed = |error| failure(self.path, error);
-        let options = ipc::WriteOptions { compression: is_compressed.then_some(ipc::Compression::LZ4) };
-        let mut writer = ipc::FileWriter::try_new(out, self.schema.clone(), None, options).map_err(failed)?;
+        let failed = |error: ArrowError| failure(self.path, &error);
+        let mut writer = IpcWriteOptions::default()
+            .try_with_compression(is_compressed.then_some(CompressionType::LZ4_FRAME))
+            .and_then(|options| FileWriter::try_new_with_options(out, &self.schema, options))
+            .map_err(failed)?;
         for group in self.groups {
             let group = group?;
             let arrays =
                 self.exports.iter().zip(group.columns()).map(|(export, column)| export.array(column));
-            let batch = RecordBatch::try_new(group.rows(), self.schema.clone(), arrays.collect());
-            batch.and_then(|batch| writer.write(&batch, None)).map_err(failed)?;
+            record_batch(&self.schema, group.rows(), arrays)
+                .and_then(|batch| writer.write(&batch))
+                .map_err(failed)?;
         }
         writer.finish().map_err(failed)
     }
 }
 
-fn compressed_pages(
-    array: Box<dyn Array>,
-    ty: parquet::ParquetType,
-    options: parquet::WriteOptions,
-) -> PolarsResult<Vec<parquet::CompressedPage>> {
-    let is_text = array.dtype() == &ArrowDataType::LargeUtf8;
-    let encoding = if is_text { parquet::Encoding::RleDictionary } else { parquet::Encoding::Plain };
-    let pages = parquet::array_to_columns(array, ty, options, &[encoding])?.into_iter().flatten();
-    pages.map(|page| Ok(parquet::compress(page?, Vec::new(), options.compression)?)).collect()
+fn file_schema(fields: impl Iterator<Item = ArrowField>) -> Result<SchemaRef, ArrowError> {
+    let fields = fields.map(|field| bridge::field_for_file(&field)).collect::<Result<Vec<_>, _>>()?;
+    Ok(Arc::new(arrow_schema::Schema::new(fields)))
+}
+
+fn record_batch(
+    schema: &SchemaRef,
+    rows: usize,
+    arrays: impl Iterator<Item = Box<dyn Array>>,
+) -> Result<RecordBatch, ArrowError> {
+    let arrays = arrays.map(bridge::array_for_file).collect::<Result<_, _>>()?;
+    RecordBatch::try_new_with_options(
+        schema.clone(),
+        arrays,
+        &RecordBatchOptions::new().with_row_count(Some(rows)),
+    )
 }
 
 fn grouped<'a>(schema: &'a Schema, batches: Batches<'a>) -> impl Iterator<Item = Result<Batch>> + 'a {
@@ -131,7 +149,7 @@ fn spool<'a>(
     schema: &'a Schema,
     groups: Batches,
 ) -> Result<impl Iterator<Item = Result<Batch>> + use<'a>> {
-    let failed = move |error| failure(path, error);
+    let failed = move |error: ArrowError| failure(path, &error);
     let stored = |column: &Column| column.flatten().values().as_arrow().to_boxed();
     // Arrow IPC has no 128-bit integer, so decimals and guids wait as text.
     let waiting = |column: &Column| match column.ty() {
@@ -141,61 +159,42 @@ fn spool<'a>(
     let field = |field: &Field| {
         ArrowField::new((*field.name).into(), waiting(&Column::nulls(field.ty, 0)).dtype().clone(), true)
     };
-    let layout: Arc<ArrowSchema> = Arc::new(schema.iter().map(field).collect());
+    let fields: Vec<ArrowField> = schema.iter().map(field).collect();
+    let layout = file_schema(fields.iter().cloned()).map_err(failed)?;
     let mut file = tempfile::tempfile_in(folder_of(path)).map_err(|error| failed(error.into()))?;
-    let options = ipc::WriteOptions { compression: None };
-    let mut writer = ipc::FileWriter::try_new(&mut file, layout.clone(), None, options).map_err(failed)?;
+    let mut writer = StreamWriter::try_new(BufWriter::new(&mut file), &layout).map_err(failed)?;
     for group in groups {
         let group = group?;
-        let batch =
-            RecordBatch::try_new(group.rows(), layout.clone(), group.columns().iter().map(waiting).collect());
-        batch.and_then(|batch| writer.write(&batch, None)).map_err(failed)?;
+        let batch = record_batch(&layout, group.rows(), group.columns().iter().map(waiting));
+        batch.and_then(|batch| writer.write(&batch)).map_err(failed)?;
     }
     writer.finish().map_err(failed)?;
+    drop(writer);
     file.rewind().map_err(|error| failed(error.into()))?;
-    let metadata = ipc_read::read_file_metadata(&mut file).map_err(failed)?;
-    Ok(ipc_read::FileReader::new(file, metadata, None, None).map(move |batch| {
+    Ok(StreamReader::try_new(BufReader::new(file), None).map_err(failed)?.map(move |batch| {
         let batch = batch.map_err(failed)?;
-        let columns =
-            schema.types().zip(layout.iter_values()).zip(batch.arrays()).map(|((ty, field), array)| {
-                Ok(match (ty, array.as_any().downcast_ref()) {
-                    (Type::Dynamic, Some(encoded)) => {
-                        Column::new(ty, Values::Dynamic(BinaryArray::clone(encoded)))
-                    }
-                    (Type::Decimal | Type::Guid, _) => {
-                        Column::from_values(ty, import(field, array.as_ref())?.iter())
-                    }
-                    _ => import(field, array.as_ref())?.retyped(ty),
-                })
-            });
-        Ok(Batch::new(columns.collect::<Result<_>>()?, batch.len()))
+        let columns = schema.types().zip(&fields).zip(batch.columns()).map(|((ty, field), array)| {
+            let array =
+                bridge::array_from_file(array).ok_or_else(|| Error::internal("a spooled column was lost"))?;
+            Ok(match (ty, array.as_any().downcast_ref()) {
+                (Type::Dynamic, Some(encoded)) => {
+                    Column::new(ty, Values::Dynamic(BinaryArray::clone(encoded)))
+                }
+                (Type::Decimal | Type::Guid, _) => {
+                    Column::from_values(ty, import(field, array.as_ref())?.iter())
+                }
+                _ => import(field, array.as_ref())?.retyped(ty),
+            })
+        });
+        Ok(Batch::new(columns.collect::<Result<_>>()?, batch.num_rows()))
     }))
 }
 
-/// One column's compressed pages, as the writer wants them.
-struct Pages {
-    rest: std::vec::IntoIter<parquet::CompressedPage>,
-    current: Option<parquet::CompressedPage>,
-}
-
-impl parquet::FallibleStreamingIterator for Pages {
-    type Item = parquet::CompressedPage;
-    type Error = PolarsError;
-
-    fn advance(&mut self) -> PolarsResult<()> {
-        self.current = self.rest.next();
-        Ok(())
-    }
-
-    fn get(&self) -> Option<&parquet::CompressedPage> {
-        self.current.as_ref()
-    }
-}
-
-fn failure(path: &Path, error: PolarsError) -> Error {
-    match error {
-        PolarsError::IO { error, .. } => io_error("write", path.display(), &error),
-        _ => Error::execution(format!("cannot write `{}`", path.display()))
+fn failure(path: &Path, error: &(dyn std::error::Error + 'static)) -> Error {
+    let mut causes = std::iter::successors(Some(error), |error| error.source());
+    match causes.find_map(|cause| cause.downcast_ref::<io::Error>()) {
+        Some(error) => io_error("write", path.display(), error),
+        None => Error::execution(format!("cannot write `{}`", path.display()))
             .hint("check that the disk has room"),
     }
 }

@@ -125,7 +125,7 @@ pub fn export(
 /// Returns the number of guarded cells.
 fn write(
     path: &Path,
-    out: &mut dyn Write,
+    out: &mut (dyn Write + Send),
     options: ExportOptions,
     schema: &Schema,
     batches: Batches,

@@ -1,5 +1,6 @@
 //! Reading files as they are exported, and writing files that read back the same.
 
+mod changing;
 mod columnar;
 mod export;
 mod inference;

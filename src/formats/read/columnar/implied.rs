@@ -5,7 +5,7 @@ use std::path::Path;
 use percent_encoding::percent_decode_str;
 use serde_json::Value as Json;
 
-use super::evidence::Evidence;
+use crate::formats::read::evidence::Evidence;
 use crate::types::{Column, Scalar, Type};
 
 const HIVE_NULL: &str = "__HIVE_DEFAULT_PARTITION__";

@@ -1,0 +1,76 @@
+//! Turns whatever a decoder makes of a damaged file into one clear error.
+
+use std::cell::Cell;
+use std::io::Read;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
+
+use crate::allowance;
+use crate::error::{Error, Result};
+use crate::formats::read::input::{Input, Stored};
+
+/// A decoder's own message would mean nothing to a user.
+pub(super) struct Damaged;
+
+impl<E: std::fmt::Display> From<E> for Damaged {
+    fn from(_: E) -> Damaged {
+        Damaged
+    }
+}
+
+pub(super) fn require(is_sound: bool) -> Result<(), Damaged> {
+    if is_sound { Ok(()) } else { Err(Damaged) }
+}
+
+/// Reads bytes whose place and length the file claims, if it has them and the query has room for them.
+pub(super) fn read_claimed(stored: &Stored, start: u64, length: usize) -> Result<Vec<u8>, Damaged> {
+    require(start.checked_add(length as u64).is_some_and(|end| end <= stored.size()))?;
+    allowance::claim(length);
+    let mut bytes = vec![0; length];
+    stored.at(start).read_exact(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Runs a decoder on a file, or on one `column` of it. They panic on some damaged files, which is no fault to
+/// report on the terminal.
+pub(super) fn guarded<T>(
+    input: &Input,
+    column: Option<&str>,
+    decode: impl FnOnce() -> Result<T, Damaged>,
+) -> Result<T> {
+    thread_local!(static IS_DECODING: Cell<bool> = const { Cell::new(false) });
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let report = panic::take_hook();
+        panic::set_hook(Box::new(move |panic| {
+            if !IS_DECODING.get() {
+                report(panic);
+            }
+        }));
+    });
+    let was_decoding = IS_DECODING.replace(true);
+    let outcome = panic::catch_unwind(AssertUnwindSafe(decode));
+    IS_DECODING.set(was_decoding);
+    match outcome {
+        Ok(outcome) => outcome.map_err(|Damaged| explain(input, column)),
+        Err(panic) => Err(panic.downcast().map_or_else(|_| explain(input, column), |error| *error)),
+    }
+}
+
+fn explain(input: &Input, column: Option<&str>) -> Error {
+    // Decoders do not pass on why a read failed, so ask the file whether it has changed or gone.
+    if let Err(error) = input.stored().and_then(|mut stored| stored.read(&mut [0])) {
+        return input.failed(&error);
+    }
+    let label = &input.label;
+    match column {
+        Some(column) => Error::execution(format!(
+            "`{label}`: column `{column}` is damaged, or uses a feature that kqlite cannot read"
+        ))
+        .hint("write the file again from its source, or leave the column out with `project-away`"),
+        None => Error::execution(format!(
+            "`{label}` is damaged, cut short, or uses a feature that kqlite cannot read"
+        ))
+        .hint("write it again from its source; if the whole file is compressed, unpack it first"),
+    }
+}

@@ -1,0 +1,159 @@
+//! Parquet and Arrow IPC files. A column that cannot be read fails only a query that reads it.
+
+mod guard;
+mod implied;
+mod ipc;
+mod pages;
+mod parquet;
+mod parquet_schema;
+mod thrift;
+
+use std::sync::Arc;
+
+use arrow_array::ArrayRef;
+use polars_arrow::datatypes::Field;
+
+use self::guard::guarded;
+use self::implied::Implied;
+use self::ipc::IpcFile;
+use self::parquet::ParquetFile;
+use super::evidence::Evidence;
+use super::input::Input;
+use super::options::Format;
+use super::targets::{Target, Targets};
+use crate::control::Control;
+use crate::error::{Error, Result};
+use crate::formats::arrow::{bridge, import, kql_type, unmatched_type};
+use crate::source::{Bound, Demand};
+use crate::stream::{Emit, Stream};
+use crate::types::{Column, Type};
+
+pub(super) struct ColumnarFile {
+    input: Input,
+    /// Each stored column's name and type.
+    stored: Vec<(String, Result<Type>)>,
+    /// These follow the stored columns.
+    implied: Vec<(String, Implied)>,
+    contents: Contents,
+}
+
+enum Contents {
+    Parquet(ParquetFile),
+    Ipc(IpcFile),
+}
+
+/// What a scan asks of a format's reader.
+struct Scan<'a> {
+    input: &'a Input,
+    control: &'a Control,
+    /// Positions among the stored columns, in rising order.
+    wanted: Vec<usize>,
+    deliver: Box<dyn Fn(Decoded, Emit) -> Result<()> + Send + Sync + 'a>,
+}
+
+/// Some rows of the wanted columns.
+struct Decoded<'d> {
+    first_row: usize,
+    rows: usize,
+    fields: &'d [Field],
+    arrays: &'d [ArrayRef],
+}
+
+impl ColumnarFile {
+    pub fn open(input: Input, format: Format, control: &Control) -> Result<ColumnarFile> {
+        let contents = match format {
+            Format::Parquet => Contents::Parquet(ParquetFile::open(&input, control)?),
+            _ => Contents::Ipc(IpcFile::open(&input)?),
+        };
+        let typed =
+            |(name, field): (&str, Option<&arrow_schema::Field>)| (name.to_owned(), kql_type_of(name, field));
+        let stored = match &contents {
+            Contents::Parquet(file) => file.fields().map(typed).collect(),
+            Contents::Ipc(file) => file.fields().map(typed).collect(),
+        };
+        let mut file = ColumnarFile { input, stored, implied: Vec::new(), contents };
+        if let Contents::Parquet(parquet) = &file.contents {
+            let index = parquet.note("pandas").and_then(|note| Implied::index(note, parquet.rows()));
+            for (name, implied) in index.into_iter().chain(Implied::partitions(&file.input.label)) {
+                if file.names().all(|known| known != name) {
+                    file.implied.push((name, implied));
+                }
+            }
+        }
+        Ok(file)
+    }
+
+    pub fn label(&self) -> &str {
+        &self.input.label
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let stored = self.stored.iter().map(|(name, _)| name.as_str());
+        stored.chain(self.implied.iter().map(|(name, _)| name.as_str()))
+    }
+
+    pub fn columns(&self) -> Vec<(String, Evidence)> {
+        let stored =
+            self.stored.iter().map(|(_, ty)| Evidence::of_type(*ty.as_ref().unwrap_or(&Type::Dynamic)));
+        let evidence = stored.chain(self.implied.iter().map(|(_, implied)| implied.evidence()));
+        self.names().map(String::from).zip(evidence).collect()
+    }
+
+    pub fn scan<'a>(
+        &'a self,
+        targets: Targets<'a>,
+        demand: &Demand,
+        control: &'a Control,
+    ) -> Result<Stream<'a>> {
+        let wanted: Vec<usize> =
+            (0..self.stored.len()).filter(|&index| targets.columns[index].is_some()).collect();
+        if let Some(error) = wanted.iter().find_map(|&index| self.stored[index].1.as_ref().err()) {
+            return Err(self.named(error));
+        }
+        let on_stored = |bound: &Bound| {
+            let is_bounded =
+                |&&index: &&usize| targets.columns[index].is_some_and(|it| it.position == bound.column);
+            Some(Bound { column: *wanted.iter().find(is_bounded)?, ..bound.clone() })
+        };
+        let bounds = demand.bounds.iter().filter_map(on_stored).collect();
+        let deliver =
+            Box::new(move |decoded: Decoded, emit: Emit| self.emit(decoded, &targets, control, emit));
+        let scan = Arc::new(Scan { input: &self.input, control, wanted, deliver });
+        match &self.contents {
+            Contents::Parquet(file) => file.scan(scan, bounds, demand.limit),
+            Contents::Ipc(file) => file.scan(scan),
+        }
+    }
+
+    fn emit(&self, decoded: Decoded, targets: &Targets, control: &Control, emit: Emit) -> Result<()> {
+        let Decoded { first_row, rows, fields, arrays } = decoded;
+        let mut stored = fields.iter().zip(arrays);
+        let batch = targets.batch(rows, control, |index, target| {
+            let column = match stored.next() {
+                Some((field, array)) => self.column(field, array)?,
+                None => self.implied[index - self.stored.len()].1.column(first_row, rows),
+            };
+            self.converted(column, target).map(Some)
+        })?;
+        batch.split(control.batch_rows).try_for_each(emit)
+    }
+
+    fn column(&self, field: &Field, array: &ArrayRef) -> Result<Column> {
+        let imported = guarded(&self.input, Some(&field.name), || {
+            Ok(import(field, bridge::array_from_file(array).ok_or(guard::Damaged)?.as_ref()))
+        });
+        imported?.map_err(|error| self.named(&error))
+    }
+
+    fn converted(&self, column: Column, target: &Target) -> Result<Column> {
+        target.reading.convert(&target.key, column).map_err(|message| self.named(&Error::execution(message)))
+    }
+
+    fn named(&self, error: &Error) -> Error {
+        error.prefixed(&format!("`{}`: ", self.input.label))
+    }
+}
+
+fn kql_type_of(name: &str, field: Option<&arrow_schema::Field>) -> Result<Type> {
+    kql_type(&field.and_then(bridge::field_from_file).ok_or_else(|| unmatched_type(name))?)
+}
