@@ -8,7 +8,9 @@ use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
 
 use super::Kernel;
 use crate::error::{Error, Result};
-use crate::types::{ColumnBuilder, Dynamic, MAX_JSON_DEPTH, Value, parse_long, same_bytes};
+use crate::types::{
+    ColumnBuilder, Dynamic, MAX_JSON_DEPTH, Value, allowing_lone_surrogates, parse_long, same_bytes,
+};
 
 #[derive(Clone, Debug)]
 pub enum Step {
@@ -54,10 +56,13 @@ pub fn lookup() -> Kernel {
 pub fn json_path(steps: Vec<Step>) -> Kernel {
     Kernel::Row(Arc::new(move |values, out| {
         let text = values[0].as_str();
-        let mut parser = Jiter::new(text.as_bytes()).with_allow_inf_nan();
-        let found = parser.peek().and_then(|peek| locate(&mut parser, peek, &steps));
+        let found = allowing_lone_surrogates(text, |text| {
+            let mut parser = Jiter::new(text.as_bytes()).with_allow_inf_nan();
+            let found = parser.peek().and_then(|peek| locate(&mut parser, peek, &steps))?;
+            parser.finish().map(|()| found)
+        });
         found.as_ref().err().map_or(Ok(()), refuse_deep_json)?;
-        let (Ok(Some(range)), Ok(())) = (found, parser.finish()) else { return Ok(()) };
+        let Ok(Some(range)) = found else { return Ok(()) };
         let json = &text[range];
         match json.strip_prefix('"').and_then(|json| json.strip_suffix('"')) {
             Some(plain) if !plain.contains('\\') => out.push(plain),
@@ -75,8 +80,11 @@ pub fn json_path(steps: Vec<Step>) -> Kernel {
 pub fn json_keys(keys: Vec<Arc<str>>) -> Kernel {
     Kernel::Row(Arc::new(move |values, out| {
         let rows = out.len();
-        let chosen = out.bag().insert_from_json(values[0].as_str(), &keys);
-        chosen.inspect_err(|_| out.truncate(rows)).or_else(|error| refuse_deep_json(&error))
+        let chosen = allowing_lone_surrogates(values[0].as_str(), |text| {
+            let chosen = out.bag().insert_from_json(text, &keys);
+            chosen.inspect_err(|_| out.truncate(rows))
+        });
+        chosen.or_else(|error| refuse_deep_json(&error))
     }))
 }
 

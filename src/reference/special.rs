@@ -16,8 +16,8 @@ database().Ports",
     Entry {
         keyword: "file",
         aliases: &[],
-        syntax: "file(path, ... [, format = name, delimiter = mark, header = bool, encoding = name,
-    dayfirst = bool, timezone = name, decimal = mark, skip = lines, text = columns])",
+        syntax: "file(path, ... [, format = name, delimiter = mark, header = bool, quoted = bool,
+    encoding = name, dayfirst = bool, timezone = name, decimal = mark, skip = lines, text = columns])",
         description: "Reads local CSV, JSON, Parquet, Arrow or text files as one table, and works out its columns. A path may hold `*`. Kusto has no such function.",
         example: ".export to csv 'ports.csv' <| print port = 22;
 file('ports.csv')",

@@ -23,7 +23,10 @@ pub use convert::{parse_bool, parse_guid, parse_long, parse_real};
 pub use datetime::Datetime;
 pub use datetime_text::{WrittenDate, WrittenDatetime};
 pub use decimal::Decimal;
-pub use dynamic::{Array, ArrayWriter, Bag, BagWriter, Dynamic, MAX_JSON_DEPTH, descend, write_json_string};
+pub use dynamic::{
+    Array, ArrayWriter, Bag, BagWriter, Dynamic, MAX_JSON_DEPTH, allowing_lone_surrogates, descend,
+    replace_lone_surrogates, write_json_string,
+};
 pub use gather::{pack_bits, set_rows};
 pub use memo::DictionaryMemo;
 pub use schema::{Field, Schema, Type};

@@ -2,8 +2,12 @@
 
 use super::grid::{Cell, Grid, Slot, Spelling};
 use super::json;
+use super::lookalike::{Fractions, is_common_ports};
 use super::number::{self, Number};
-use crate::types::{Column, Datetime, Timespan, Type, Value, WrittenDate, WrittenDatetime, parse_bool};
+use crate::types::{
+    Column, Datetime, Timespan, Type, Value, WrittenDate, WrittenDatetime, allowing_lone_surrogates,
+    parse_bool,
+};
 
 /// Ways to read text. A column keeps those that fit all of its values.
 pub(super) mod form {
@@ -21,45 +25,56 @@ pub(super) mod form {
 /// Things that at least one value showed.
 pub(super) mod seen {
     /// Text without a type of its own.
-    pub const TEXT: u16 = 1;
-    pub const PLACEHOLDER: u16 = 1 << 1;
-    pub const POINT_FRACTION: u16 = 1 << 2;
-    pub const COMMA_FRACTION: u16 = 1 << 3;
+    pub const TEXT: u32 = 1;
+    /// One that may also be meant as text, such as `NA` and `None`.
+    pub const PLACEHOLDER: u32 = 1 << 1;
+    pub const POINT_FRACTION: u32 = 1 << 2;
+    pub const COMMA_FRACTION: u32 = 1 << 3;
     /// An integer that a real would round.
-    pub const WIDE: u16 = 1 << 4;
+    pub const WIDE: u32 = 1 << 4;
     /// A JSON integer too large for a long.
-    pub const HUGE: u16 = 1 << 5;
+    pub const HUGE: u32 = 1 << 5;
     /// A time of day without a zone.
-    pub const NAIVE_TIME: u16 = 1 << 6;
-    pub const ISO_STRING: u16 = 1 << 7;
-    pub const EMPTY_STRING: u16 = 1 << 8;
+    pub const NAIVE_TIME: u32 = 1 << 6;
+    /// A JSON string that holds a date.
+    pub const DATE_STRING: u32 = 1 << 7;
+    pub const PLACEHOLDER_STRING: u32 = 1 << 8;
     /// `"NaN"` and the like, which is how JSON writers spell those reals.
-    pub const NOT_FINITE_STRING: u16 = 1 << 9;
-    pub const POWER: u16 = 1 << 10;
+    pub const NOT_FINITE_STRING: u32 = 1 << 9;
+    pub const POWER: u32 = 1 << 10;
     /// Thousands parted by commas.
-    pub const GROUPED: u16 = 1 << 11;
+    pub const GROUPED: u32 = 1 << 11;
     /// An integer that is long enough to be grouped, and is not.
-    pub const UNGROUPED: u16 = 1 << 12;
-    pub const DOTTED_DATE: u16 = 1 << 13;
+    pub const UNGROUPED: u32 = 1 << 12;
+    pub const DOTTED_DATE: u32 = 1 << 13;
     /// As `26-03-04`, where the year may be first or last.
-    pub const SHORT_DASHED_DATE: u16 = 1 << 14;
+    pub const SHORT_DASHED_DATE: u32 = 1 << 14;
     /// As `1,234`, which is a fraction where commas are decimal marks.
-    pub const ONE_COMMA: u16 = 1 << 15;
+    pub const ONE_COMMA: u32 = 1 << 15;
+    /// A placeholder that can only mean "no value".
+    pub const NULL_WORD: u32 = 1 << 16;
+    /// A number with a comma.
+    pub const COMMA: u32 = 1 << 17;
+    /// One of those that is not like `80,443`.
+    pub const NOT_COMMON_PORTS: u32 = 1 << 18;
+    /// One of those that is too large to be one port.
+    pub const NOT_ONE_PORT: u32 = 1 << 19;
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Evidence {
     pub forms: u8,
-    seen: u16,
+    seen: u32,
     /// One bit per type that JSON values had or that a file declared.
     types: u16,
     /// A value that reads differently under two forms that both fit it.
     pub ambiguous: Option<String>,
+    pub fractions: Fractions,
 }
 
 impl Default for Evidence {
     fn default() -> Evidence {
-        Evidence { forms: u8::MAX, seen: 0, types: 0, ambiguous: None }
+        Evidence { forms: u8::MAX, seen: 0, types: 0, ambiguous: None, fractions: Fractions::default() }
     }
 }
 
@@ -108,9 +123,10 @@ impl Evidence {
         self.seen |= other.seen;
         self.types |= other.types;
         self.ambiguous = self.ambiguous.take().or_else(|| other.ambiguous.clone());
+        self.fractions.merge(&other.fractions);
     }
 
-    pub fn has(&self, any_of: u16) -> bool {
+    pub fn has(&self, any_of: u32) -> bool {
         self.seen & any_of != 0
     }
 
@@ -119,13 +135,26 @@ impl Evidence {
     }
 
     pub fn is_blank(&self) -> bool {
-        self.seen == 0 && self.types == 0
+        self.seen & !seen::NULL_WORD == 0 && self.types == 0
+    }
+
+    /// Whether all that the column holds are words such as `null`.
+    pub fn is_only_null(&self) -> bool {
+        self.is_blank() && self.has(seen::NULL_WORD)
+    }
+
+    /// Whether some values are written as dates, and no value is anything but a date.
+    pub fn has_written_dates(&self) -> bool {
+        self.has(seen::TEXT | seen::DATE_STRING)
+            && self.forms & form::DATETIME != 0
+            && !self.has(seen::NOT_FINITE_STRING)
+            && self.types().all(|ty| ty == Type::Datetime)
     }
 
     /// Whether some value is more than text.
     pub fn suggests_type(&self) -> bool {
         self.has(seen::TEXT) && !self.is_text()
-            || self.has(seen::ISO_STRING)
+            || self.has(seen::DATE_STRING)
             || self.types().any(|ty| ty != Type::String)
     }
 
@@ -153,7 +182,7 @@ impl Evidence {
     #[inline]
     fn observe_text(&mut self, text: &str, may_use_comma: bool, scratch: &mut String) {
         if is_placeholder(text) {
-            self.seen |= seen::PLACEHOLDER;
+            self.seen |= if is_null_word(text) { seen::NULL_WORD } else { seen::PLACEHOLDER };
             return;
         }
         self.seen |= seen::TEXT;
@@ -204,6 +233,14 @@ impl Evidence {
             };
             fitting |= form;
         }
+        if as_written == Some(Number::Real) {
+            self.fractions.observe(text);
+        } else if fitting != 0 && text.contains(',') {
+            let is_one_port = point.is_some() && text.replace(',', "").parse::<u16>().is_ok();
+            self.seen |= seen::COMMA
+                | if point.is_some() && is_common_ports(text) { 0 } else { seen::NOT_COMMON_PORTS }
+                | if is_one_port { 0 } else { seen::NOT_ONE_PORT };
+        }
         if fitting == form::NUMBER && point != comma {
             self.ambiguous.get_or_insert_with(|| text.to_owned());
         }
@@ -251,14 +288,17 @@ impl Evidence {
     }
 
     fn observe_string(&mut self, text: &str) {
-        let is_iso = matches!(text.as_bytes(), [_, _, _, _, b'-', _, _, b'-', _, _, ..]);
-        self.seen |= match text {
-            "" => seen::EMPTY_STRING,
-            _ if is_iso && self.datetime_forms(text) == Some(form::DATETIME) => seen::ISO_STRING,
-            _ if dotnet_date(text).is_some() => seen::ISO_STRING,
-            "NaN" | "Infinity" | "-Infinity" => seen::NOT_FINITE_STRING,
-            _ => return self.types |= 1 << Type::String as u16,
-        };
+        if is_placeholder(text) {
+            self.seen |= seen::PLACEHOLDER_STRING;
+        } else if matches!(text, "NaN" | "Infinity" | "-Infinity") {
+            self.seen |= seen::NOT_FINITE_STRING;
+        } else {
+            let dotnet = || dotnet_date(text).map(|_| form::DATETIME);
+            match self.datetime_forms(text).or_else(dotnet).unwrap_or(0) & self.forms {
+                0 => self.types |= 1 << Type::String as u16,
+                fitting => (self.forms, self.seen) = (fitting, self.seen | seen::DATE_STRING),
+            }
+        }
     }
 
     fn observe_json(&mut self, json: &str) {
@@ -282,7 +322,12 @@ impl Evidence {
 /// Text that means "no value" in a column of numbers, dates or the like.
 #[inline]
 pub(super) fn is_placeholder(text: &str) -> bool {
-    matches!(text, "" | "-" | "NA" | "N/A" | "n/a" | "#N/A" | "NaT" | "null" | "NULL" | "None" | "\\N")
+    matches!(text, "" | "-" | "NA" | "N/A" | "n/a" | "None") || is_null_word(text)
+}
+
+#[inline]
+fn is_null_word(text: &str) -> bool {
+    matches!(text, "null" | "NULL" | "\\N" | "NaT" | "#N/A")
 }
 
 /// The forms that fit one value. A number, a date or the like is an unlikely name for a column.
@@ -299,8 +344,11 @@ pub(super) fn dotnet_date(text: &str) -> Option<Datetime> {
 }
 
 fn is_json_container(text: &str) -> bool {
-    let mut json = json::parser(text.as_bytes());
-    text.starts_with(['{', '[']) && json.next_skip().and_then(|()| json.finish()).is_ok()
+    let check = |text: &str| {
+        let mut json = json::parser(text.as_bytes());
+        json.next_skip().and_then(|()| json.finish())
+    };
+    text.starts_with(['{', '[']) && allowing_lone_surrogates(text, check).is_ok()
 }
 
 /// Only as Kusto writes them: `[-][d.]hh:mm:ss[.fffffff]`.

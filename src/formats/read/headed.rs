@@ -60,7 +60,7 @@ fn by_name(file: File, schema: &Schema, options: &ReadOptions, control: &Control
         })?;
         let ty = schema[position].ty;
         let reading = match ty {
-            Type::String | Type::Dynamic => Reading::declared(ty, options),
+            Type::String | Type::Dynamic if !evidence.is_only_null() => Reading::declared(ty, options),
             _ => conventions.reading(label, &name, &evidence)?,
         };
         Ok(Target { key, position, reading: Reading { ty, zone, ..reading } })

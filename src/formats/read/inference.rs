@@ -1,6 +1,7 @@
 //! From the evidence on every column to how each is read. What is left open is an error, never a guess.
 
 use super::evidence::{Evidence, form, seen};
+use super::lookalike::{names_lists, names_ports, names_versions};
 use super::options::ReadOptions;
 use super::reading::Reading;
 use crate::error::{Error, Result};
@@ -26,9 +27,11 @@ impl<'a> Conventions<'a> {
         options: &'a ReadOptions,
     ) -> Conventions<'a> {
         let any =
-            |form: u8, sign: u16| columns.clone().any(|column| column.forms == form && column.has(sign));
+            |form: u8, sign: u32| columns.clone().any(|column| column.forms == form && column.has(sign));
         let only = |yes: bool, no: bool| (yes != no).then_some(yes);
-        let day_first = only(any(form::DAY_FIRST, seen::TEXT), any(form::MONTH_FIRST, seen::TEXT));
+        let dates = columns.clone().filter(|column| column.has_written_dates());
+        let has_order = |form: u8| dates.clone().any(|column| column.forms == form);
+        let day_first = only(has_order(form::DAY_FIRST), has_order(form::MONTH_FIRST));
         let decimal_comma = only(
             any(form::COMMA_NUMBER, seen::COMMA_FRACTION),
             any(form::POINT_NUMBER, seen::POINT_FRACTION),
@@ -36,7 +39,7 @@ impl<'a> Conventions<'a> {
         // Between semicolons, a column such as 1.10 may as well hold versions.
         let decimal_comma = decimal_comma.filter(|&comma| comma || !has_semicolons);
         Conventions {
-            has_dotted_dates: any(form::DATETIME, seen::DOTTED_DATE),
+            has_dotted_dates: dates.clone().any(|column| column.has(seen::DOTTED_DATE)),
             options,
             day_first: options.day_first.or(day_first),
             decimal_comma: options.decimal_comma.or(decimal_comma),
@@ -52,8 +55,10 @@ impl<'a> Conventions<'a> {
         let example = evidence.ambiguous.as_deref();
         let mut reading = Reading::declared(Type::String, self.options);
         let mut types: Vec<Type> = evidence.types().collect();
-        if evidence.has(seen::TEXT) {
+        if evidence.has(seen::TEXT | seen::DATE_STRING) {
             types.push(match evidence.forms {
+                forms if forms & form::DATETIME != 0 && !evidence.has_written_dates() => Type::String,
+                forms if forms & form::NUMBER != 0 && only_looks_like_numbers(name, evidence) => Type::String,
                 forms
                     if forms & form::DATETIME != 0
                         && evidence.has(seen::SHORT_DASHED_DATE)
@@ -105,6 +110,7 @@ impl<'a> Conventions<'a> {
             });
         }
         reading.ty = unite(types, evidence);
+        reading.is_null = evidence.is_only_null();
         Ok(reading)
     }
 
@@ -136,17 +142,25 @@ impl<'a> Conventions<'a> {
     }
 }
 
+fn only_looks_like_numbers(name: &str, evidence: &Evidence) -> bool {
+    let are_versions = evidence.forms & form::POINT_NUMBER != 0
+        && evidence.has(seen::POINT_FRACTION)
+        && (names_versions(name) || evidence.fractions.collide());
+    let are_lists = evidence.has(seen::COMMA)
+        && (names_lists(name)
+            || !evidence.has(seen::NOT_COMMON_PORTS)
+            || names_ports(name) && evidence.has(seen::NOT_ONE_PORT));
+    are_versions || are_lists
+}
+
 /// The type that holds values of all the `types`, and the JSON strings that were seen, without loss.
 fn unite(mut types: Vec<Type>, evidence: &Evidence) -> Type {
-    if evidence.has(seen::ISO_STRING) {
-        types.push(if types.contains(&Type::String) { Type::String } else { Type::Datetime });
-    }
     let is_all = |wanted: fn(Type) -> bool| !types.is_empty() && types.iter().copied().all(wanted);
     let (is_numbers, is_times) = (is_all(Type::is_number), is_all(|ty| ty == Type::Datetime));
     if evidence.has(seen::NOT_FINITE_STRING) {
         types.push(if is_numbers { Type::Real } else { Type::String });
     }
-    if evidence.has(seen::EMPTY_STRING) && !is_times {
+    if evidence.has(seen::PLACEHOLDER_STRING) && !is_times {
         types.push(Type::String);
     }
     types.sort_unstable();

@@ -3,7 +3,7 @@
 use chrono_tz::Tz;
 use foldhash::{HashMap, HashSet};
 
-use super::evidence::{Evidence, form, seen};
+use super::evidence::{Evidence, seen};
 use super::options::ReadOptions;
 use crate::error::{Error, Result};
 use crate::types::Type;
@@ -67,7 +67,7 @@ fn without_zone<'k>(
         *evidence = Evidence::of_type(Type::Datetime);
         return Ok((stem, None));
     }
-    let has_dates = evidence.has(seen::TEXT) && evidence.forms & form::DATETIME != 0;
+    let has_dates = evidence.has_written_dates();
     let needs_zone = has_dates && evidence.has(seen::NAIVE_TIME);
     let is_pattern = note.to_ascii_lowercase().contains("yy");
     match (

@@ -47,6 +47,7 @@ pub struct ReadOptions {
     pub(super) format: Option<Format>,
     pub(super) delimiter: Option<u8>,
     pub(super) header: Option<bool>,
+    pub(super) quoted: Option<bool>,
     pub(super) encoding: Option<&'static Encoding>,
     pub(super) day_first: Option<bool>,
     pub(super) timezone: Option<Tz>,
@@ -58,10 +59,11 @@ pub struct ReadOptions {
 }
 
 impl ReadOptions {
-    pub const NAMES: [&str; 10] = [
+    pub const NAMES: [&str; 11] = [
         "format",
         "delimiter",
         "header",
+        "quoted",
         "encoding",
         "dayfirst",
         "timezone",
@@ -76,6 +78,7 @@ impl ReadOptions {
         match name.to_ascii_lowercase().as_str() {
             "format" => self.format = Some(setting.one_of(&FORMATS)?),
             "header" | "ignorefirstrecord" => self.header = Some(setting.flag()?),
+            "quoted" => self.quoted = Some(setting.flag()?),
             "dayfirst" => self.day_first = Some(setting.flag()?),
             "decimal" => self.decimal_comma = Some(setting.one_of(&[(".", false), (",", true)])?),
             "skip" => {

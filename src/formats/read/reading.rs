@@ -24,6 +24,8 @@ pub(super) struct Reading {
     pub zone: Option<Tz>,
     /// Whether text such as `12` in a dynamic column is JSON. Objects and arrays always are.
     pub parses_scalars: bool,
+    /// Every cell is a word such as `null`.
+    pub is_null: bool,
 }
 
 impl Reading {
@@ -34,10 +36,14 @@ impl Reading {
             decimal_comma: options.decimal_comma.unwrap_or(false),
             zone: options.timezone,
             parses_scalars: true,
+            is_null: false,
         }
     }
 
     pub fn column(&self, name: &str, grid: &Grid, slots: &[Slot]) -> Result<Column, Flaw> {
+        if self.is_null {
+            return Ok(Column::nulls(self.ty, grid.rows));
+        }
         let is_text = self.ty == Type::String;
         let mut out = ColumnBuilder::with_capacity(self.ty, grid.rows);
         out.reserve_heap(slots.iter().map(|slot| (slot.end - slot.start) as usize).sum());

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::evidence::Evidence;
 use super::grid::Names;
-use crate::types::Type;
+use crate::types::{Field, Type};
 
 /// What one chunk shows.
 pub(super) struct Finding {
@@ -20,6 +20,8 @@ pub(super) struct Finding {
 pub(super) struct Survey {
     placed: Vec<(String, Evidence)>,
     keyed: IndexMap<String, Evidence>,
+    /// The first this many keyed columns have declared types.
+    declared: usize,
     /// How many of the first chunks are merged. Order decides that of the keys, and an error's example.
     merged: usize,
     waiting: BTreeMap<usize, Finding>,
@@ -38,6 +40,13 @@ impl Survey {
     pub fn of_types<'n>(columns: impl IntoIterator<Item = (&'n str, Type)>) -> Survey {
         let placed = columns.into_iter().map(|(name, ty)| (name.into(), Evidence::of_type(ty))).collect();
         Survey { placed, is_complete: true, ..Survey::default() }
+    }
+
+    /// For records whose columns are declared, though they may have further keys.
+    pub fn of_keys(fields: Vec<Field>) -> Survey {
+        let keyed =
+            IndexMap::from_iter(fields.iter().map(|it| (it.name.to_string(), Evidence::of_type(it.ty))));
+        Survey { declared: keyed.len(), keyed, ..Survey::default() }
     }
 
     pub fn is_complete(&self) -> bool {
@@ -73,8 +82,14 @@ impl Survey {
                 total.merge(found);
             };
             match keys {
-                Some(keys) => std::iter::zip(keys, &columns)
-                    .for_each(|(key, found)| merge(self.keyed.entry(key).or_default(), found)),
+                Some(keys) => {
+                    for (key, found) in std::iter::zip(keys, &columns) {
+                        let entry = self.keyed.entry(key);
+                        if entry.index() >= self.declared {
+                            merge(entry.or_default(), found);
+                        }
+                    }
+                }
                 None => std::iter::zip(&mut self.placed, &columns)
                     .for_each(|((_, total), found)| merge(total, found)),
             }

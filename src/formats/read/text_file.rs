@@ -14,7 +14,7 @@ use super::targets::Targets;
 use crate::control::Control;
 use crate::error::Result;
 use crate::stream::{Emit, Stream, Task};
-use crate::types::{Column, Field, Schema, Type};
+use crate::types::{Column, Field, Schema, Type, replace_lone_surrogates};
 
 pub(super) struct TextFile {
     input: Input,
@@ -44,12 +44,15 @@ enum Records {
 impl TextFile {
     pub fn open(
         mut input: Input,
-        head: Vec<u8>,
+        mut head: Vec<u8>,
         format: Format,
         declared: Option<&Schema>,
         options: &ReadOptions,
         control: &Control,
     ) -> Result<TextFile> {
+        if format == Format::Json {
+            replace_lone_surrogates(&mut head);
+        }
         let head = Chunk::at_start(head);
         let is_declared = |key: &str| declared.is_some_and(|schema| schema.position(key).is_some());
         let records = match (format, declared) {
@@ -84,6 +87,9 @@ impl TextFile {
             Records::Rows(fields) => Survey::of_types(fields.iter().map(|field| (&*field.name, field.ty))),
             _ if declared.is_some() => Survey::of_types([]),
             Records::Delimited(layout) => Survey::of_names(&layout.names),
+            Records::Objects { envelope_key: Some(_), .. } => {
+                Survey::of_keys(json::envelope_fields(&head.bytes))
+            }
             Records::Objects { .. } => Survey::default(),
             Records::Lines { .. } | Records::Whole => Survey::of_types([("Line", Type::String)]),
         };

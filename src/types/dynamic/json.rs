@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, NumberAny, NumberInt, Peek};
 
-use super::{ArrayWriter, BagWriter, descend, encode};
+use super::{ArrayWriter, BagWriter, allowing_lone_surrogates, descend, encode};
 use crate::types::{Decimal, Value, same_bytes, write_real};
 
 pub const MAX_JSON_DEPTH: usize = 200;
@@ -13,9 +13,11 @@ pub const MAX_JSON_DEPTH: usize = 200;
 /// Appends the encoding of a whole JSON text. On an error, `out` is left as it was.
 pub fn encode_json(text: &str, out: &mut Vec<u8>) -> Result<(), JiterError> {
     let start = out.len();
-    let mut parser = Jiter::new(text.as_bytes()).with_allow_inf_nan();
-    let outcome = parser.peek().and_then(|peek| encode_peeked(&mut parser, peek, 0, out));
-    outcome.and_then(|()| parser.finish()).inspect_err(|_| out.truncate(start))
+    allowing_lone_surrogates(text, |text| {
+        let mut parser = Jiter::new(text.as_bytes()).with_allow_inf_nan();
+        let outcome = parser.peek().and_then(|peek| encode_peeked(&mut parser, peek, 0, out));
+        outcome.and_then(|()| parser.finish()).inspect_err(|_| out.truncate(start))
+    })
 }
 
 fn encode_peeked(parser: &mut Jiter, peek: Peek, depth: usize, out: &mut Vec<u8>) -> Result<(), JiterError> {

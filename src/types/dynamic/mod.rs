@@ -7,12 +7,14 @@
 
 mod json;
 mod read;
+mod surrogates;
 mod write;
 
 pub(super) use json::encode_json;
 pub use json::{MAX_JSON_DEPTH, write_json_string};
 pub(super) use read::decode;
 pub use read::{Array, Bag};
+pub use surrogates::{allowing_lone_surrogates, replace_lone_surrogates};
 pub(super) use write::encode;
 pub use write::{ArrayWriter, BagWriter};
 

@@ -38,6 +38,63 @@ fn a_column_takes_the_type_that_loses_none_of_its_values() {
 }
 
 #[test]
+fn versions_and_lists_are_not_numbers() {
+    let ty = |name: &str, cells: &str| {
+        csv(&format!("{name}\n{cells}\n")).split([':', ' ']).nth(1).unwrap().to_owned()
+    };
+    let readings: String = (0..300).map(|n| format!("{n}.5\n")).collect();
+    for (name, cells, expected) in [
+        ("V", &*format!("1.10\n{}2\n1.1", "3.4\n".repeat(50)), "string"),
+        ("OSVersion", "2.9\n2.11", "string"),
+        ("agent_version", "1.0", "string"),
+        ("Version", "1\n2", "long"),
+        ("Conversion", "2.9\n2.10", "real"),
+        ("Price", "1.50\n2.5\n3.0\n3.00", "real"),
+        ("Price", &format!("1.50\n{readings}"), "real"),
+        ("Open", "\"80,443\"\n22\n\"135,139,445\"", "string"),
+        ("RemotePorts", "\"81,444\"", "string"),
+        ("Port", "\"81,444\"", "string"),
+        ("source.port", "\"49,152\"\n443", "long"),
+        ("Reports", "\"81,444\"\n\"80,443\"", "long"),
+    ] {
+        assert_eq!(ty(name, cells), expected, "{name} {cells}");
+    }
+    assert_eq!(csv("Ports;Price\n22,80;22,80\n"), "Ports:string,Price:real | '22,80',22.8");
+}
+
+#[test]
+fn a_column_of_only_null_has_no_values() {
+    assert_eq!(
+        csv("N,A,B,C\n1,null,NULL,None\n2,,\\N,None\n"),
+        "N:long,A:string,B:string,C:string | 1,null,null,'None' | 2,null,null,'None'"
+    );
+    assert_eq!(csv("At [UTC],N\nnull,1\n"), "At:datetime,N:long | null,1");
+    assert_eq!(csv(&format!("User\n{}ann\n", "null\n".repeat(50))).matches("'null'").count(), 50);
+    assert_eq!(read_with("t.csv", "A\nnull\n", &[("text", "A")]), "A:string | 'null'");
+}
+
+#[test]
+fn json_has_the_dates_that_csv_has() {
+    for cells in [
+        &["9/30/2025, 9:00:00.000 AM", "10/1/2025, 1:00:00.000 PM"][..],
+        &["1/2/2025", "30/1/2025", "N/A", ""],
+        &["01.02.2025 08:00"],
+        &["May 1, 2025 09:00", "2025/05/02 10:00:00"],
+        &["1/30/2025", "30/1/2025"],
+        &["1/2/2025", "soon"],
+        &["1.2.10", "15.2.1544"],
+    ] {
+        let lines = |line: fn(&&str) -> String| cells.iter().map(line).collect::<String>();
+        let as_csv = csv(&format!("V,N\n{}", lines(|cell| format!("\"{cell}\",1\n"))));
+        assert_eq!(json(&lines(|cell| format!("{{'V':'{cell}','N':1}}\n"))), as_csv);
+    }
+    assert_eq!(json("{'V':'1/2/2025'}{'V':5}"), "V:dynamic | '1/2/2025' | 5");
+    assert_eq!(json("{'V':'20250102'}"), "V:string | '20250102'");
+    assert_says(&json("{'Seen':'1/2/2025'}"), &["`Seen`", "dayfirst"]);
+    assert_says(&json("{'At [Local Time]':'2025-01-10 12:00'}"), &["At [Local Time]", "timezone"]);
+}
+
+#[test]
 fn a_late_value_decides_a_type_whatever_the_statement_does() {
     let rows = "1,,01/02/2025\n".repeat(50);
     let folder = Folder::new()

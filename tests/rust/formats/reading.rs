@@ -104,6 +104,75 @@ fn logs_that_name_their_columns_their_own_way_load() {
 }
 
 #[test]
+fn a_quote_in_a_log_is_text_unless_the_log_quotes() {
+    let zeek = "#separator \\x09\n#fields\tid\turi\n1\t\"/a\n2\t\"b\"\n3\t/c\"\n";
+    let uris = r"id:long,uri:string | 1,'\'/a' | 2,'\'b\'' | 3,'/c\''";
+    assert_eq!(read_with("http.log", zeek, &[("format", "tsv")]), uris);
+    assert_eq!(csv(zeek), uris);
+    let w3c = |rows: &str| read_with("u.log", format!("#Fields: id uri\n{rows}"), &[("delimiter", " ")]);
+    assert_eq!(w3c("1 \"/a\n2 \"b\"\n3 /c\"\n"), uris);
+    assert_eq!(w3c("1 \"a b\"\n2 \"c\"\n"), "id:long,uri:string | 1,'a b' | 2,'c'");
+    assert_says(&w3c("1 \"a b\"\n2 \"c\n3 d\"\n"), &["line 3", "joins lines"]);
+    let schema = Schema::of(&[("id", Type::String), ("uri", Type::String)]);
+    let declared = Folder::new().with("t.tsv", zeek).read_as("t.tsv", Some(&schema), &[]);
+    assert!(declared.ends_with(r"'2','\'b\'' | '3','/c\''"), "{declared}");
+}
+
+#[test]
+fn a_quote_that_joins_whole_rows_is_questioned() {
+    let bare = "id\turi\tn\n1\t\"/a\t5\n2\t/c\"\t6\n";
+    let read = |quoted: &str| read_with("t.tsv", bare, &[("quoted", quoted)]);
+    assert_says(&read_with("t.tsv", bare, &[]), &["line 2", "quoted=false"]);
+    assert_eq!(read("false"), r"id:long,uri:string,n:long | 1,'\'/a',5 | 2,'/c\'',6");
+    assert_eq!(read("true"), r"id:long,uri:string,n:long | 1,'/a\t5\n2\t/c',6");
+    assert!(read_with("t.tsv", "id\tnote\tn\n1\t\"a\nb\"\t5\n", &[]).ends_with(r"1,'a\nb',5"));
+}
+
+#[test]
+fn a_list_of_indicators_keeps_its_first_entry() {
+    for first in [
+        "10.1.0.0/16",
+        "2001:db8::1",
+        "10.0.0.1:8080",
+        "10.0.0.1-10.0.0.9",
+        "0cc175b9c0f1b6a831c399e269772661",
+        "{0a1b2c3d-1111-2222-3333-444455556666}",
+        "00:1A:2B:3C:4D:5E",
+        "hxxps://bad[.]example/x",
+        "first.last@corp.local",
+        "cdn.bad-host.ru",
+        "dropper.exe",
+        "CVE-2020-0001",
+    ] {
+        assert_eq!(csv(&format!("{first}\nother\n")), format!("Column1:string | '{first}' | 'other'"));
+    }
+    assert_eq!(csv("10.0.0.1,scan\n10.0.0.2,spam\n").matches('|').count(), 2);
+    for name in ["source.ip", "host.name", "@timestamp", "sha256", "face", "id.orig_h"] {
+        assert_eq!(csv(&format!("{name}\nweb.example.com\n")), format!("{name}:string | 'web.example.com'"));
+    }
+    assert_eq!(csv("Port,10.0.0.1\nssh,open\n"), "Port:string,10.0.0.1:string | 'ssh','open'");
+}
+
+#[test]
+fn half_a_surrogate_pair_is_a_replacement_character() {
+    for (written, read) in [
+        (r"a\ud83d", "a\u{fffd}"),
+        (r"\uDE00b", "\u{fffd}b"),
+        (r"\ud83d\ud83d\ude00\ud83d\u0041", "\u{fffd}😀\u{fffd}A"),
+        (r"\\ud83d\\\ud83d\n", "\\\\ud83d\\\\\u{fffd}\\n"),
+    ] {
+        let record = format!("{{'s':'{written}','d':{{'{written}':1}}}}");
+        let rows = format!(" | '{read}',{{'{read}':1}}").repeat(40);
+        assert_eq!(json(&format!("{record}\n").repeat(40)), format!("s:string,d:dynamic{rows}"));
+        assert_eq!(
+            json(&format!("{{'value':[{}]}}", [&*record; 40].join(","))),
+            format!("s:string,d:dynamic{rows}")
+        );
+        assert_eq!(csv(&format!("d\n\"[\"\"{written}\"\"]\"\n")), format!("d:dynamic | ['{read}']"));
+    }
+}
+
+#[test]
 fn a_broken_file_is_named_with_its_line() {
     let rows = "1,\"two\nlines\"\n".repeat(20);
     assert_says(&csv(&format!("a,b\n{rows}1,2,3\n")), &["`t.csv`, line 42", "3 fields"]);
@@ -196,6 +265,54 @@ fn query_responses_keep_their_declared_types() {
     }
     assert_says(&json(&format!("[{start},{header},{{'HasErrors':true}}]")), &["failed"]);
     assert_says(&json(&format!("[{start},{header},{header}]")), &["2 result tables"]);
+}
+
+#[test]
+fn a_response_that_admits_to_missing_rows_is_refused() {
+    let table =
+        |rows: &str| format!("'Columns':[{{'ColumnName':'Level','ColumnType':'int'}}],'Rows':[{rows}]");
+    let second = |rows: &str, level: u8, last: &str| {
+        let (result, status) = (table(rows), table(&format!("[4],[{level}]")));
+        json(&format!(
+            "[{{'FrameType':'DataSetHeader'}},{{'FrameType':'DataTable','TableKind':'PrimaryResult',{result}}},
+            {{'FrameType':'DataTable','TableKind':'QueryCompletionInformation',{status}}},{{{last}}}]"
+        ))
+    };
+    let first = |severity: u8| {
+        let status = table(&format!("[{severity}]")).replace("Level", "Severity");
+        let contents = "'Columns':[{'ColumnName':'Ordinal'},{'ColumnName':'Kind'}],
+            'Rows':[[0,'QueryResult'],[1,'QueryStatus']]";
+        json(&format!("{{'Tables':[{{{}}},{{{status}}},{{{contents}}}]}}", table("[2]")))
+    };
+    for sound in [second("[2]", 3, ""), first(4)] {
+        assert_eq!(sound, "Level:int | 2");
+    }
+    let errors = "'OneApiErrors':[{}]";
+    for failed in [
+        second("[2]", 2, ""),
+        second("[2]", 4, errors),
+        second(&format!("[2],{{{errors}}}"), 4, ""),
+        first(1),
+    ] {
+        assert_says(&failed, &["rows may be missing"]);
+    }
+    let graph = |flag: &str| json(&format!("{{'count':1,'data':[{{'n':1}}],'resultTruncated':{flag}}}"));
+    assert_eq!(graph("'false'"), "n:long | 1");
+    assert_says(&graph("'true'"), &["truncated"]);
+    assert_says(&graph("true"), &["truncated"]);
+}
+
+#[test]
+fn a_hunting_response_has_its_declared_columns_with_or_without_rows() {
+    let schema =
+        "[{'Name':'At','Type':'DateTime'},{'Name':'Ok','Type':'SByte'},{'Name':'Day','Type':'String'}]";
+    let read = |rows: &str| json(&format!("{{'Stats':{{}},'Schema':{schema},'Results':[{rows}]}}"));
+    assert_eq!(read(""), "At:datetime,Ok:bool,Day:string");
+    assert_eq!(
+        read("{'Ok':1,'At':null,'Day':'2025-01-02','More':5}"),
+        "At:datetime,Ok:bool,Day:string,More:long | null,true,'2025-01-02',5"
+    );
+    assert_eq!(json("{'schema':[{'name':'N','type':'Int64'}],'results':[]}"), "N:long");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Finds a delimited file's delimiter and header, and holds its records to them.
 
 use super::sample::Sample;
-use super::split::{Dialect, Fields, Marks};
+use super::split::{Dialect, Escaping, Fields, Marks, SAY_UNQUOTED};
 use crate::formats::read::grid::{Grid, MOST_COLUMNS, Slot, too_many_columns};
 use crate::formats::read::input::{Flaw, line_end, not_utf8, utf8};
 use crate::formats::read::options::{Format, ReadOptions};
@@ -19,6 +19,8 @@ pub(in crate::formats::read) struct Layout {
     least_fields: Option<usize>,
     /// The comment that names the columns. In such a file, any line that starts with `#` is a comment.
     directive: Option<Vec<u8>>,
+    /// Nobody has said that the file quotes its fields.
+    doubts_quotes: bool,
 }
 
 impl Layout {
@@ -29,20 +31,27 @@ impl Layout {
         columns: usize,
         options: &ReadOptions,
     ) -> Result<Layout, Flaw> {
-        let (dialect, start) = (dialect(format, options), skipped(head, options)?);
+        let (dialect, start) = (dialect(head, format, options), skipped(head, options)?);
         let first = (options.header == Some(true))
             .then(|| Sample::new(head, start, dialect).records.into_iter().next());
         let skip = first.flatten().map_or(start, |header| header.end);
-        Ok(Layout { least_fields: None, ..Layout::new(dialect, skip, vec![String::new(); columns]) })
+        Ok(Layout { least_fields: None, ..Layout::new(dialect, skip, vec![String::new(); columns], options) })
     }
 
-    fn new(dialect: Dialect, skip: usize, names: Vec<String>) -> Layout {
+    fn new(dialect: Dialect, skip: usize, names: Vec<String>, options: &ReadOptions) -> Layout {
         let named = names.iter().rposition(|name| !name.is_empty()).map_or(names.len(), |last| last + 1);
-        Layout { dialect, skip, names, least_fields: Some(named), directive: None }
+        Layout {
+            dialect,
+            skip,
+            names,
+            least_fields: Some(named),
+            directive: None,
+            doubts_quotes: options.quoted.is_none(),
+        }
     }
 
     pub fn detect(head: &[u8], format: Format, options: &ReadOptions) -> Result<Layout, Flaw> {
-        let mut usual = dialect(format, options);
+        let mut usual = dialect(head, format, options);
         let mut is_settled = options.delimiter.is_some() || usual.delimiter != b',';
         let mut start = skipped(head, options)?;
         if let [b's', b'e', b'p', b'=', delimiter @ (b'\t' | b' ' | b'#'..=b'~'), b'\r' | b'\n', ..] = head {
@@ -61,11 +70,11 @@ impl Layout {
         if let Some(record) = sample.directive() {
             let names = record.cells[1..].iter().filter(|name| !name.is_empty()).cloned().collect();
             let directive = Some(head[record.start..record.end].trim_ascii().into());
-            return Ok(Layout { directive, ..Layout::new(sample.dialect, record.end, names) });
+            return Ok(Layout { directive, ..Layout::new(sample.dialect, record.end, names, options) });
         }
         let is_told = options.header == Some(false) || options.skip.is_some();
         let Some(first) = (if is_told { sample.first_filled() } else { sample.header() }) else {
-            return Ok(Layout::new(usual, start, Vec::new()));
+            return Ok(Layout::new(usual, start, Vec::new(), options));
         };
         let record = &sample.records[first];
         if !is_told && sample.may_be_table_above(first) {
@@ -86,14 +95,19 @@ impl Layout {
                 return Err(Flaw::new(record.start, "this row may be a header or data")
                     .hint("say which, as in file(path, header=true) or header=false"));
             }
-            return Ok(Layout::new(sample.dialect, record.start, vec![String::new(); record.cells.len()]));
+            return Ok(Layout::new(
+                sample.dialect,
+                record.start,
+                vec![String::new(); record.cells.len()],
+                options,
+            ));
         }
         utf8(&head[..record.end])?;
         if record.cells.iter().any(|name| name.contains('\0')) {
             return Err(not_utf8(record.start));
         }
         let names = record.cells.iter().map(|name| name.trim().to_owned()).collect();
-        let mut layout = Layout::new(sample.dialect, record.end, names);
+        let mut layout = Layout::new(sample.dialect, record.end, names, options);
         if layout.names.get(1..).is_some_and(|names| names == EVENT_VIEWER_NAMES) {
             layout.names.push(String::new());
         }
@@ -117,6 +131,10 @@ impl Layout {
             memchr::memchr_iter(b'\n', bytes).count().min(bytes.len() / wanted.len().max(1)) + 1;
         let mut columns: Vec<Vec<Slot>> =
             wanted.iter().map(|&wanted| Vec::with_capacity(if wanted { likely_rows } else { 0 })).collect();
+        let may_join_rows = self.doubts_quotes
+            && self.dialect.escaping == Escaping::Quotes
+            && b"\t ".contains(&self.dialect.delimiter)
+            && memchr::memchr(b'"', bytes).is_some();
         let mut rows = 0;
         while !fields.is_over() {
             let start = fields.at;
@@ -138,7 +156,12 @@ impl Layout {
                     break;
                 }
             }
-            if self.is_blank(&bytes[start..fields.at.min(bytes.len())], count, filled) {
+            let record = &bytes[start..fields.at.min(bytes.len())];
+            if may_join_rows && self.joins_rows(record) {
+                return Err(Flaw::new(start, "a quote here joins lines that look like rows of their own")
+                    .hint(&format!("{SAY_UNQUOTED}; if it does, with quoted=true")));
+            }
+            if self.is_blank(record, count, filled) {
                 for column in columns.iter_mut().take(filled) {
                     column.pop_if(|slot| slot.row as usize == rows);
                 }
@@ -156,6 +179,15 @@ impl Layout {
         Ok(Grid { text, rows, columns, keys: None, gaps_are_empty: true })
     }
 
+    /// Many programs write tabs or spaces without quoting. A quoted cell of several lines would hardly have just as
+    /// many delimiters on each as a row does.
+    fn joins_rows(&self, record: &[u8]) -> bool {
+        let (record, width) = (record.strip_suffix(b"\n").unwrap_or(record), self.names.len());
+        let is_row = |line: &[u8]| memchr::memchr_iter(self.dialect.delimiter, line).count() + 1 == width;
+        memchr::memchr(b'\n', record).is_some()
+            && (self.directive.is_some() || width > 2 && record.split(|&byte| byte == b'\n').all(is_row))
+    }
+
     /// A spreadsheet's empty row has all of its `count` fields quoted, or none. One quoted field marks a
     /// real row of nulls, which is how we write one.
     #[inline]
@@ -169,10 +201,35 @@ impl Layout {
     }
 }
 
-fn dialect(format: Format, options: &ReadOptions) -> Dialect {
+fn dialect(head: &[u8], format: Format, options: &ReadOptions) -> Dialect {
     let usual = if let Format::Delimited(delimiter) = format { delimiter } else { b'\t' };
     let delimiter = options.delimiter.unwrap_or(usual);
-    Dialect { delimiter, is_escaped: format == Format::EscapedTabs, is_spaced: false }
+    let escaping = match options.quoted {
+        _ if format == Format::EscapedTabs => Escaping::Backslashes,
+        Some(true) => Escaping::Quotes,
+        None if !is_unquoted_log(head) => Escaping::Quotes,
+        _ => Escaping::None,
+    };
+    Dialect { delimiter, escaping, is_spaced: false }
+}
+
+/// Zeek never quotes, nor do most writers of W3C logs, so a quote there is a remote client's text. The others, such
+/// as proxies and Exchange, show it by commas between their names, or by a line with more fields than names.
+fn is_unquoted_log(head: &[u8]) -> bool {
+    let lines = || head.split(|&byte| byte == b'\n' || byte == b'\r').filter(|line| !line.is_empty());
+    let is_blank = |byte: &u8| b" \t".contains(byte);
+    let mut comments = lines().take_while(|line| line.starts_with(b"#"));
+    let Some(names) = comments.find(|line| line.starts_with(b"#fields\t") || line.starts_with(b"#Fields:"))
+    else {
+        return false;
+    };
+    let width = names.split(is_blank).filter(|name| !name.is_empty()).count() - 1;
+    let needs_quotes = |line: &[u8]| {
+        let delimiter = if line.contains(&b'\t') { b'\t' } else { b' ' };
+        let fields = || memchr::memchr_iter(delimiter, line.trim_ascii_end()).count() + 1;
+        !line.starts_with(b"#") && memchr::memchr(b'"', line).is_some() && fields() > width
+    };
+    names.starts_with(b"#fields") || !names.contains(&b',') && !lines().any(needs_quotes)
 }
 
 /// The bytes of the lines that `skip` leaves out.

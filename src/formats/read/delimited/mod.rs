@@ -1,5 +1,6 @@
 //! CSV and its kin.
 
+mod identifier;
 mod layout;
 mod sample;
 mod split;

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use super::identifier::is_identifier;
 use super::split::{Dialect, Fields, Marks};
 use crate::formats::read::evidence::{form, forms_of};
 use crate::formats::read::grid::Slot;
@@ -163,8 +164,15 @@ impl Sample {
         let below = self.records[index + 1..].iter().find(|record| record.filled > 0);
         let agrees =
             |(cell, below): (&String, &String)| forms_of(below) == 0 || forms_of(below) & forms_of(cell) != 0;
-        !values.is_empty()
-            && !is_series
-            && below.is_none_or(|below| cells.iter().zip(&below.cells).all(agrees))
+        // A pivot table has addresses in its header, but none beneath them.
+        let heads_identifiers = |(column, cell): (usize, &String)| {
+            let mut beneath = self.records[index + 1..].iter().filter_map(|record| record.cells.get(column));
+            is_identifier(cell)
+                && (cells.len() == 1 || below.is_none() || beneath.any(|cell| is_identifier(cell)))
+        };
+        cells.iter().enumerate().any(heads_identifiers)
+            || !values.is_empty()
+                && !is_series
+                && below.is_none_or(|below| cells.iter().zip(&below.cells).all(agrees))
     }
 }

@@ -6,13 +6,24 @@ use crate::formats::read::grid::{Slot, Spelling};
 use crate::formats::read::input::Flaw;
 use crate::types::pack_bits;
 
+pub(super) const SAY_UNQUOTED: &str =
+    "if this file does not quote its fields, say so with file(path, quoted=false)";
+
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Dialect {
     pub delimiter: u8,
-    /// Backslash escapes take the place of quotes.
-    pub is_escaped: bool,
+    pub escaping: Escaping,
     /// Spaces after a delimiter are only for the eye.
     pub is_spaced: bool,
+}
+
+/// How a field can hold a delimiter or a line end.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Escaping {
+    Quotes,
+    Backslashes,
+    /// It cannot, and a quote is a character like any other.
+    None,
 }
 
 impl Dialect {
@@ -34,10 +45,10 @@ impl Dialect {
         let text = text.strip_suffix(b"\r").unwrap_or(text);
         let after_line =
             |from: usize, to: usize| Some(from + memchr::memrchr2(b'\n', b'\r', &text[from..to])? + 1);
-        if self.is_escaped {
-            return after_line(0, text.len()).unwrap_or(0);
-        }
         let last_line = after_line(0, text.len()).unwrap_or(0);
+        if self.escaping != Escaping::Quotes {
+            return last_line;
+        }
         let end_from = |mut at: usize| {
             let mut end = None;
             loop {
@@ -165,12 +176,16 @@ impl<'a> Fields<'a> {
         while self.dialect.is_spaced && self.text.get(start) == Some(&b' ') {
             start += 1;
         }
-        let is_quoted = self.text.get(start) == Some(&b'"') && !self.dialect.is_escaped;
+        let is_quoted = self.text.get(start) == Some(&b'"') && self.dialect.escaping == Escaping::Quotes;
         let (slot, end) = if is_quoted {
             self.quoted(row, start)?
         } else {
             let end = self.field_end(start);
-            let spelling = if self.dialect.is_escaped { Spelling::Backslashes } else { Spelling::Plain };
+            let spelling = if self.dialect.escaping == Escaping::Backslashes {
+                Spelling::Backslashes
+            } else {
+                Spelling::Plain
+            };
             (Slot::new(row, start, end, spelling), end)
         };
         let ends_record = self.text.get(end) != Some(&self.dialect.delimiter);
@@ -179,7 +194,7 @@ impl<'a> Fields<'a> {
     }
 
     fn quoted(&self, row: usize, opening: usize) -> Result<(Slot, usize), Flaw> {
-        let unclosed = || Flaw::new(opening, "a quote is never closed");
+        let unclosed = || Flaw::new(opening, "a quote is never closed").hint(SAY_UNQUOTED);
         let (closing, spelling) = self.closing_quote(opening + 1).ok_or_else(unclosed)?;
         let end = self.field_end(closing + 1);
         if self.text[closing + 1..end].iter().all(|&byte| byte == b' ') {

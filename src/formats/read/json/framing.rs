@@ -5,6 +5,7 @@ use jiter::{JiterError, Peek};
 
 use super::{ends_early, invalid, parser};
 use crate::formats::read::input::Flaw;
+use crate::types::replace_lone_surrogates;
 
 /// Services put these beside a page of records, in one spelling or another.
 const PAGING_KEYS: [&str; 22] = [
@@ -32,9 +33,18 @@ const PAGING_KEYS: [&str; 22] = [
     "links",
 ];
 
+fn plain(key: &str) -> String {
+    key.replace(['_', '$'], "").to_ascii_lowercase()
+}
+
 fn is_paging(key: &str) -> bool {
-    let plain = key.replace(['_', '$'], "").to_ascii_lowercase();
-    key.contains("odata.") || key.starts_with("@microsoft.") || PAGING_KEYS.contains(&plain.as_str())
+    key.contains("odata.") || key.starts_with("@microsoft.") || PAGING_KEYS.contains(&plain(key).as_str())
+}
+
+/// Resource Graph says this when it has left out rows, and has no further page for them.
+fn says_truncated(key: &str, value: &[u8]) -> bool {
+    let word = value.strip_prefix(b"\"").unwrap_or(value).get(..4);
+    plain(key) == "resulttruncated" && word.is_some_and(|word| word.eq_ignore_ascii_case(b"true"))
 }
 
 /// The key of the list of records, if the first value is an object with nothing else of substance.
@@ -82,6 +92,7 @@ impl Framer {
 
     /// The length of the text that has been reduced to whole records.
     pub fn whole_records(&mut self, text: &mut [u8], is_last: bool) -> Result<usize, Flaw> {
+        replace_lone_surrogates(text);
         if self.place == Place::Outside
             && self.envelope_key.is_none()
             && text.trim_ascii_start().starts_with(b"{")
@@ -148,6 +159,11 @@ impl Framer {
                         format!("`{name}` lies beside the records in `{key}`, and would be lost"),
                     )
                     .hint(&format!("to keep it, declare both: externaldata({key}: dynamic, ...)"))),
+                    Some(value) if says_truncated(&name, value) => {
+                        Err(Flaw::new(at, "the response is truncated, so rows are missing").hint(&format!(
+                            "export it again in pages, or read what it has with externaldata({key}: dynamic)"
+                        )))
+                    }
                     Some(value) => {
                         let length = value_length(value)
                             .map_err(|error| JiterError { index: start + error.index, ..error });

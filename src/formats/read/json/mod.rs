@@ -8,7 +8,7 @@ use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType};
 
 pub(super) use framing::{Framer, envelope_key};
 pub(super) use records::{is_cli_output, split_objects, split_rows};
-pub(super) use response::Response;
+pub(super) use response::{Response, envelope_fields};
 
 use super::input::Flaw;
 use crate::types::MAX_JSON_DEPTH;

@@ -1,6 +1,7 @@
-//! The answers of Log Analytics, Application Insights and Kusto's REST API, which declare their columns.
+//! The answers of Log Analytics, Application Insights, Defender and Kusto's REST API, which declare their columns.
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::framing::blank;
@@ -36,26 +37,60 @@ struct Frame<'a> {
     rows: Option<&'a RawValue>,
     has_errors: bool,
     cancelled: bool,
+    one_api_errors: Vec<IgnoredAny>,
+}
+
+impl Frame<'_> {
+    fn column(&self, name: &str) -> Option<usize> {
+        self.columns.iter().position(|column| column.column_name == name)
+    }
+
+    /// Only for the small tables that describe a query's run.
+    fn records(&self) -> Option<Vec<serde_json::Value>> {
+        serde_json::from_str(self.rows?.get()).ok()
+    }
+
+    /// Whether this is a status table with an event that is critical (1) or an error (2).
+    fn logs_error(&self) -> bool {
+        let Some(level) = self.column("Level").or_else(|| self.column("Severity")) else { return false };
+        self.records()
+            .is_some_and(|events| events.iter().any(|event| matches!(event[level].as_i64(), Some(1 | 2))))
+    }
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 struct Declaration {
-    #[serde(alias = "name")]
+    #[serde(alias = "name", alias = "Name")]
     column_name: String,
-    #[serde(alias = "type")]
+    #[serde(alias = "type", alias = "Type")]
     column_type: Option<String>,
     data_type: Option<String>,
 }
 
 impl Declaration {
-    fn field(&self) -> Field {
+    fn ty(&self) -> Option<Type> {
         let name = self.column_type.as_ref().or(self.data_type.as_ref()).map_or("", String::as_str);
         let name = name.trim_start_matches("System.").to_ascii_lowercase();
         let by_dotnet_name = |ty: &Type| ty.dotnet_name().to_ascii_lowercase().ends_with(&format!(".{name}"));
-        let ty = Type::from_name(&name).or_else(|| Type::ALL.into_iter().find(by_dotnet_name));
-        Field::new(&*self.column_name, ty.unwrap_or(Type::Dynamic))
+        Type::from_name(&name).or_else(|| Type::ALL.into_iter().find(by_dotnet_name))
     }
+
+    fn field(&self) -> Field {
+        Field::new(&*self.column_name, self.ty().unwrap_or(Type::Dynamic))
+    }
+}
+
+/// The columns that Defender declares beside its list of records. Empty unless all their types are Kusto's.
+pub(in crate::formats::read) fn envelope_fields(head: &[u8]) -> Vec<Field> {
+    let mut json = parser(head);
+    let fields = seek(&mut json, &["Schema", "schema"]).and_then(|()| {
+        let start = json.current_index();
+        json.next_skip().ok()?;
+        let columns: Vec<Declaration> = serde_json::from_slice(&head[start..json.current_index()]).ok()?;
+        columns.iter().map(|column| column.ty().map(|_| column.field())).collect()
+    });
+    fields.unwrap_or_default()
 }
 
 impl Response {
@@ -87,11 +122,19 @@ impl Response {
             let what = if error.is_eof() { "is cut short" } else { "is not valid" };
             Flaw::new(line.map_or(0, |end| end + 1), format!("the query response {what}"))
         })?;
-        if has_error || frames.iter().any(|frame| frame.has_errors || frame.cancelled) {
+        let results = results(&frames);
+        let is_result = |frame: &Frame| results.iter().any(|result| std::ptr::eq(*result, frame));
+        let has_failed = |frame: &Frame| {
+            frame.has_errors
+                || frame.cancelled
+                || !frame.one_api_errors.is_empty()
+                || frame.rows.is_some_and(|rows| ends_in_error(rows.get()))
+                || !is_result(frame) && frame.logs_error()
+        };
+        if has_error || frames.iter().any(has_failed) {
             return Err(Flaw::new(0, "the response reports that its query failed, so rows may be missing")
                 .hint("run the query again, or read the file with format='raw' and use `parse_json`"));
         }
-        let results = results(&frames);
         let [table] = results[..] else {
             return Err(Flaw::new(0, format!("the response holds {} result tables, not one", results.len()))
                 .hint("read the file with format='raw', and pick one with `parse_json`"));
@@ -108,6 +151,11 @@ impl Response {
         }
         Ok(Response { fields: table.columns.iter().map(Declaration::field).collect(), rows })
     }
+}
+
+/// A query that fails partway has an object that says so in place of its next row.
+fn ends_in_error(rows: &str) -> bool {
+    rows.strip_suffix(']').is_some_and(|rows| rows.trim_end().ends_with('}'))
 }
 
 /// Moves to the value of one of `keys` in the object that comes next.
@@ -129,9 +177,7 @@ fn results<'f, 'a>(frames: &'f [Frame<'a>]) -> Vec<&'f Frame<'a>> {
     let contents = frames.last().filter(|last| {
         last.columns.iter().take(2).map(|column| column.column_name.as_str()).eq(["Ordinal", "Kind"])
     });
-    let entries =
-        contents.and_then(|table| serde_json::from_str::<Vec<serde_json::Value>>(table.rows?.get()).ok());
-    match entries {
+    match contents.and_then(Frame::records) {
         Some(entries) => {
             let results = entries.iter().filter(|entry| entry[1] == "QueryResult");
             results.filter_map(|entry| frames.get(entry[0].as_u64()? as usize)).collect()
