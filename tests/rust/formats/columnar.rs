@@ -24,6 +24,21 @@ fn damaged_parquet_is_an_error() {
 }
 
 #[test]
+fn a_bare_repeated_field_is_a_list() {
+    use parquet::data_type::Int32Type;
+    let schema = parquet::schema::parser::parse_message_type("message m { repeated int32 n; }").unwrap();
+    let mut file =
+        parquet::file::writer::SerializedFileWriter::new(Vec::new(), schema.into(), Default::default())
+            .unwrap();
+    let mut group = file.next_row_group().unwrap();
+    let mut column = group.next_column().unwrap().unwrap();
+    column.typed::<Int32Type>().write_batch(&[1, 2, 3], Some(&[1, 1, 0, 1]), Some(&[0, 1, 0, 0])).unwrap();
+    column.close().unwrap();
+    group.close().unwrap();
+    assert_eq!(read_with("t.parquet", file.into_inner().unwrap(), &[]), "n:dynamic | [1,2] | [] | [3]");
+}
+
+#[test]
 fn arrow_arrays_arrive_unchanged_or_not_at_all() {
     let import = |array: &dyn Array| {
         let field = ArrowField::new("v".into(), array.dtype().clone(), true);
