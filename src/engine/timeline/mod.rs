@@ -15,12 +15,19 @@ const REAL_SCALE: f64 = 1e6;
 /// Far enough inside a long that adding a few points and lengths cannot overflow.
 const FARTHEST: i64 = i64::MAX / 2;
 
+/// A real's millionths, if they are whole but for the error of a few operations on floats.
+pub fn whole_ticks(real: f64) -> Option<f64> {
+    let scaled = real * REAL_SCALE;
+    ((scaled - scaled.round()).abs() <= 4.0 * f64::EPSILON * scaled.abs()).then(|| scaled.round())
+}
+
 /// A point or a length on a timeline of any type, as an integer. `None` for null.
 pub fn ticks(value: Value, timeline: Type) -> Result<Option<i64>> {
     let ticks = match timeline {
-        Type::Real | Type::Decimal => {
-            value.to_real().filter(|real| !real.is_nan()).map(|real| (real * REAL_SCALE).round() as i64)
-        }
+        Type::Real | Type::Decimal => value.to_real().filter(|real| !real.is_nan()).map(|real| {
+            // Rounding up could carry a point into the next bin.
+            whole_ticks(real).unwrap_or_else(|| (real * REAL_SCALE).floor()) as i64
+        }),
         _ => value.to_long(),
     };
     match ticks {

@@ -1,7 +1,8 @@
 //! Variance, standard deviation and covariance, by Welford's updates, which large values do not upset.
 
+use std::convert::identity;
+
 use super::fold::{State, fold, fold_numbers};
-use crate::functions::maths::round_real;
 use crate::functions::vector::numbers;
 use crate::functions::{Body, Function, prepare};
 use crate::types::{Column, ColumnBuilder, Field, Type};
@@ -19,19 +20,19 @@ pub fn functions() -> Vec<Function> {
     vec![
         Function::aggregate(
             "variance",
-            "The variance of a sample, to ten decimal places, ignoring nulls. Fewer than two values give 0.",
+            "The variance of a sample, ignoring nulls. Fewer than two values give 0.",
         )
         .example("datatable(ms: long)[2, 4, 9] | summarize variance(ms)", "13.0")
-        .form(one, spread(Sample, rounded)),
+        .form(one, spread(Sample, identity)),
         Function::aggregate("varianceif", "`variance` over the rows that meet a condition.")
             .example("datatable(ms: long)[2, 4, 9] | summarize varianceif(ms, ms < 9)", "2.0")
-            .form(one_if, spread(Sample, rounded)),
+            .form(one_if, spread(Sample, identity)),
         Function::aggregate("variancep", "The variance of a whole population, ignoring nulls.")
             .example("datatable(ms: long)[2, 8] | summarize variancep(ms)", "9.0")
-            .form(one, spread(Population, rounded)),
+            .form(one, spread(Population, identity)),
         Function::aggregate("variancepif", "`variancep` over the rows that meet a condition.")
             .example("datatable(ms: long)[2, 4, 9] | summarize variancepif(ms, ms < 9)", "1.0")
-            .form(one_if, spread(Population, rounded)),
+            .form(one_if, spread(Population, identity)),
         Function::aggregate(
             "stdev",
             "The standard deviation of a sample, ignoring nulls. Fewer than two values give 0.",
@@ -59,11 +60,6 @@ pub fn functions() -> Vec<Function> {
 enum Divisor {
     Sample,
     Population,
-}
-
-/// Kusto gives variances and covariances to ten decimal places.
-fn rounded(variance: f64) -> f64 {
-    round_real(variance, 10)
 }
 
 #[derive(Clone)]
@@ -119,7 +115,7 @@ fn covariance(name: &'static str, divisor: Divisor) -> Body {
         call.convert(1, Type::Real);
         call.outputs = vec![Field::new(format!("{name}_{}_{}", call.name(0), call.name(1)), Type::Real)];
         Ok(fold(
-            Moments::new(divisor, rounded),
+            Moments::new(divisor, identity),
             |states: &mut [Moments], groups: &[u32], arguments: &[Column]| {
                 let (xs, ys) = (numbers::<f64>(&arguments[0])?, numbers::<f64>(&arguments[1])?);
                 for (&group, pair) in groups.iter().zip(xs.iter().zip(&ys)) {

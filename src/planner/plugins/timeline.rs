@@ -2,7 +2,7 @@
 
 use super::Invocation;
 use crate::engine::Transform;
-use crate::engine::timeline::{Analysis, Bins, Events, Timeline, ticks};
+use crate::engine::timeline::{Analysis, Bins, Events, Timeline, ticks, whole_ticks};
 use crate::error::{Error, Result};
 use crate::parser::ast;
 use crate::plan::{Expr, Plan};
@@ -75,6 +75,10 @@ impl Study {
 
     pub fn length_of(&self, value: Value) -> Result<i64> {
         let length = self.measure(value, self.length_type())?;
+        if value.as_real().is_some_and(|real| whole_ticks(real).is_none()) {
+            return Err(Error::translation("a length on a timeline may have at most six decimals")
+                .hint("round it, or multiply the timeline into a smaller unit"));
+        }
         if length < 0 { Err(Error::translation("this cannot be negative")) } else { Ok(length) }
     }
 
