@@ -73,22 +73,35 @@ enum Step {
     },
 }
 
-/// What a value of the type looks like.
-fn shape(ty: Type) -> &'static str {
+/// What a value of the type looks like under `kind=regex`.
+fn regex_shape(ty: Type) -> &'static str {
     match ty {
-        Type::Int | Type::Long => "(?:0[xX][0-9a-fA-F]+|[-+]?[0-9]+)",
-        Type::Real | Type::Decimal => r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?",
+        Type::Int | Type::Long => "0[xX][0-9a-fA-F]+|[-+]?[0-9]+",
+        Type::Real | Type::Decimal => r"[-+]?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?",
         Type::Bool => "(?i:true|false|0|1)",
-        Type::Guid => "[0-9a-fA-F]{8}(?:-?[0-9a-fA-F]{4}){3}-?[0-9a-fA-F]{12}",
-        Type::Timespan => {
-            r"-?(?:(?:[0-9]+\.)?[0-9]+:[0-9]+(?::[0-9]+(?:\.[0-9]+)?)?|[0-9]+(?:\.[0-9]+)?[a-z]*)"
-        }
+        Type::Guid => concat!(
+            r"\{[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\}",
+            "|[0-9a-fA-F]{8}(?:-?[0-9a-fA-F]{4}){3}-?[0-9a-fA-F]{12}"
+        ),
+        Type::Timespan => r"-?(?:[0-9]+\.)?[0-9]+:[0-9]+(?::[0-9]+(?:\.[0-9]+)?)?",
         Type::Datetime => concat!(
             r"(?:[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}|(?:[A-Za-z]+, )?[0-9]{1,2}[- ][A-Za-z]{3,9}[- ][0-9]{2,4})",
             r"(?:[T ][0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]+)?)?(?: ?[AP]M)?(?:Z| GMT| UTC|[-+][0-9]{2}:?[0-9]{2})?)?"
         ),
         Type::String | Type::Dynamic => ".*",
     }
+}
+
+/// What a value of the type looks like in the other kinds, where no text marks its end.
+fn token_shape(ty: Type) -> String {
+    let shape = match ty {
+        Type::String | Type::Dynamic => return "(?s:.*)".into(),
+        Type::Real | Type::Decimal => r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)",
+        Type::Bool => "(?i:true|false)|[-+]?[0-9]+",
+        Type::Timespan => &format!(r"{}|-?[0-9]+(?:\.[0-9]+)?[a-z]+", regex_shape(ty)),
+        _ => regex_shape(ty),
+    };
+    format!("[[:space:]]*(?:{shape})")
 }
 
 impl Matcher {
@@ -168,9 +181,9 @@ fn regex_method(parts: &[PatternPart], flags: &str) -> Result<Method> {
             PatternPart::Skip if index + 1 == parts.len() || (index == 0 && !flags.contains('U')) => {}
             PatternPart::Skip => pattern += ".*?",
             PatternPart::Capture(ty @ (Type::String | Type::Dynamic)) => {
-                pattern += &format!("(?P<kqlite{index}>{})", shape(*ty))
+                pattern += &format!("(?P<kqlite{index}>{})", regex_shape(*ty))
             }
-            PatternPart::Capture(ty) => pattern += &format!("(?P<kqlite{index}>(?-U:{}))", shape(*ty)),
+            PatternPart::Capture(ty) => pattern += &format!("(?P<kqlite{index}>(?-U:{}))", regex_shape(*ty)),
         }
     }
     let regex = compile_regex(&pattern)?;
@@ -203,7 +216,7 @@ fn steps(mut parts: &[PatternPart]) -> Result<Vec<Step>> {
                 2,
             ),
             (PatternPart::Capture(ty), Some(_)) => {
-                (Step::Token(compile_regex(&format!("^(?s:{})", shape(*ty)))?), 1)
+                (Step::Token(compile_regex(&format!("^{}", token_shape(*ty)))?), 1)
             }
             (_, Some(_)) => (Step::Expect(String::new()), 1),
             (_, None) => (Step::Rest { captures }, 1),

@@ -78,15 +78,19 @@ fn add_parameters(bag: &mut BagWriter, query: &str) {
 fn parse_path(out: &mut ColumnBuilder, path: &str) {
     let (scheme, path) = split_scheme(path).unwrap_or(("", path));
     let path = path.strip_prefix(r"\\?\").unwrap_or(path);
-    let root = if let [b'A'..=b'Z' | b'a'..=b'z', b':', ..] = path.as_bytes() { &path[..2] } else { "" };
-    let (directory, name) = path.rsplit_once(SLASHES).unwrap_or((root, &path[root.len()..]));
+    let (drive, root) = match path.as_bytes() {
+        [b'A'..=b'Z' | b'a'..=b'z', b':', b'/' | b'\\', ..] => (&path[..2], &path[..3]),
+        [b'A'..=b'Z' | b'a'..=b'z', b':', ..] => (&path[..2], &path[..2]),
+        _ => ("", ""),
+    };
+    let (directory, name) = path.rsplit_once(SLASHES).unwrap_or((drive, &path[drive.len()..]));
     let (file, stream) = cut(name, ':');
 
     let mut bag = out.bag();
     bag.insert("Scheme", scheme);
     bag.insert("RootPath", root);
     bag.insert("DirectoryPath", directory);
-    bag.insert("DirectoryName", directory[root.len()..].rsplit(SLASHES).next());
+    bag.insert("DirectoryName", directory[drive.len()..].rsplit(SLASHES).next());
     bag.insert("Filename", file);
     bag.insert("Extension", file.rsplit_once('.').map_or("", |(_, extension)| extension));
     bag.insert("AlternateDataStreamName", stream);
