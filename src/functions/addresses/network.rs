@@ -22,14 +22,17 @@ pub struct Network {
 }
 
 impl Version {
-    /// `address` or `address/prefix`. After dotted decimal, a prefix of up to 32 counts IPv4's bits.
+    /// `address` or `address/prefix`. After dotted decimal the prefix counts IPv4's bits. Surrounding spaces
+    /// and an IPv6 `%zone` are dropped.
     #[inline]
     pub fn parse(self, text: &str) -> Option<Network> {
+        let text = text.trim_ascii();
         let (network, rest) = match read_ipv4(text.as_bytes()) {
             Some((address, rest)) => (Network::ipv4(address), rest),
             None if self == Version::V4 => return None,
             None => {
                 let (written, rest) = text.split_at(text.find('/').unwrap_or(text.len()));
+                let written = written.split_once('%').map_or(written, |(address, _)| address);
                 let address = written.parse::<Ipv6Addr>().ok()?.to_bits();
                 (Network { address, host_bits: 0, is_dotted: written.contains('.') }, rest.as_bytes())
             }
@@ -38,8 +41,7 @@ impl Version {
             return Some(network);
         }
         let (prefix, []) = read_byte(rest.strip_prefix(b"/")?)? else { return None };
-        let counts_ipv4 = network.is_dotted && (prefix <= 32 || !text.contains(':'));
-        network.masked(if counts_ipv4 { Version::V4 } else { Version::V6 }, prefix.into())
+        network.masked(if network.is_dotted { Version::V4 } else { Version::V6 }, prefix.into())
     }
 
     /// Orders two addresses by the bits that their own prefixes and `prefix` all keep.
@@ -90,7 +92,7 @@ impl Network {
     }
 }
 
-/// Up to three digits. Unlike the standard library, this allows the leading zeros that logs hold.
+/// Up to three digits.
 #[inline]
 fn read_byte(text: &[u8]) -> Option<(u8, &[u8])> {
     let (digits, rest) = text.split_at(text.iter().take(3).take_while(|byte| byte.is_ascii_digit()).count());
@@ -98,12 +100,18 @@ fn read_byte(text: &[u8]) -> Option<(u8, &[u8])> {
     Some((u8::try_from(value).ok().filter(|_| !digits.is_empty())?, rest))
 }
 
+/// A leading zero is refused, since some programs read it as octal.
+#[inline]
+fn read_octet(text: &[u8]) -> Option<(u8, &[u8])> {
+    if let [b'0', b'0'..=b'9', ..] = text { None } else { read_byte(text) }
+}
+
 /// The address at the start of some text, and what follows it.
 #[inline]
 pub fn read_ipv4(text: &[u8]) -> Option<(u32, &[u8])> {
-    let (first, rest) = read_byte(text)?;
+    let (first, rest) = read_octet(text)?;
     (0..3).try_fold((u32::from(first), rest), |(address, rest), _| {
-        let (byte, rest) = read_byte(rest.strip_prefix(b".")?)?;
+        let (byte, rest) = read_octet(rest.strip_prefix(b".")?)?;
         Some((address << 8 | u32::from(byte), rest))
     })
 }
