@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use regex::{Regex, RegexBuilder};
 
+use super::re2::{Classes, translate};
 use super::signature::Role;
 use super::{Body, Function, Nature};
 use crate::error::{Error, Result, Span};
@@ -106,10 +107,12 @@ impl Call<'_> {
 pub fn compile_regex(pattern: &str) -> Result<Regex> {
     let build =
         |pattern: &str| RegexBuilder::new(pattern).size_limit(32 << 20).dfa_size_limit(16 << 20).build();
-    let built = match build(pattern) {
-        Err(regex::Error::Syntax(_)) => build(&super::re2::translate(pattern)),
-        built => built,
-    };
+    let mut built = build(pattern);
+    for classes in [Classes::Nested, Classes::Flat] {
+        if let Err(regex::Error::Syntax(_)) = built {
+            built = build(&translate(pattern, classes));
+        }
+    }
     built.map_err(|error| match error {
         regex::Error::Syntax(report) => {
             let reason = report.lines().last().unwrap_or("").trim_start_matches("error: ");

@@ -3,33 +3,31 @@
 
 use std::fmt::Write;
 
-pub(super) fn translate(pattern: &str) -> String {
+/// How to read what is in a class.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Classes {
+    /// As the `regex` crate does, where `[` opens an inner class, and `&&`, `--` and `~~` combine classes.
+    Nested,
+    /// As RE2 does, where all of those are members.
+    Flat,
+}
+
+pub(super) fn translate(pattern: &str, classes: Classes) -> String {
     let mut out = String::with_capacity(pattern.len());
     let mut rest = pattern;
-    let mut in_class = false;
     while let Some(next) = rest.chars().next() {
         let used = match next {
-            '\\' => escape(rest, in_class, &mut out),
-            '[' if !in_class => {
-                in_class = true;
-                // A `]` that comes first is a member.
-                let opening = ["[^]", "[]", "[^"].into_iter().find(|opening| rest.starts_with(opening));
-                copy(opening.unwrap_or("["), &mut out)
-            }
-            '[' if let Some(class) = named_class(rest) => copy(class, &mut out),
-            '[' => literal(next, &mut out),
-            '{' if !in_class && !begins_repetition(rest) => literal(next, &mut out),
-            _ => {
-                in_class &= next != ']';
-                copy(&rest[..next.len_utf8()], &mut out)
-            }
+            '\\' => escape(rest, &mut out),
+            '[' => class(rest, classes, &mut out),
+            '{' if !begins_repetition(rest) => literal(next, &mut out),
+            _ => copy(&rest[..next.len_utf8()], &mut out),
         };
         rest = &rest[used..];
     }
     out
 }
 
-// Each of these three writes the start of what is left, and returns how many bytes of it that was.
+// Each of these writes the start of what is left, and returns how many bytes of it that was.
 
 fn copy(text: &str, out: &mut String) -> usize {
     out.push_str(text);
@@ -41,7 +39,58 @@ fn literal(mark: char, out: &mut String) -> usize {
     mark.len_utf8()
 }
 
-fn escape(text: &str, in_class: bool, out: &mut String) -> usize {
+fn class(text: &str, classes: Classes, out: &mut String) -> usize {
+    let is_nested = classes == Classes::Nested;
+    let (mut rest, mut depth, mut is_first) = (text, 0, false);
+    while let Some(next) = rest.chars().next() {
+        let opens = next == '[' && (depth == 0 || (is_nested && named_class(rest).is_none()));
+        let used = match next {
+            _ if opens => {
+                depth += 1;
+                copy(if rest.starts_with("[^") { "[^" } else { "[" }, out)
+            }
+            // A `]` that comes first is a member.
+            ']' if !is_first => {
+                depth -= 1;
+                copy("]", out)
+            }
+            '&' | '-' | '~' if is_nested && rest[1..].starts_with(next) => copy(&rest[..2], out),
+            _ => range(rest, is_nested, out),
+        };
+        (rest, is_first) = (&rest[used..], opens);
+        if depth == 0 {
+            break;
+        }
+    }
+    text.len() - rest.len()
+}
+
+/// One member, or two with a `-` between them. A set such as `\w` begins no range.
+fn range(text: &str, is_nested: bool, out: &mut String) -> usize {
+    let low = member(text, out);
+    let is_set =
+        matches!(text.as_bytes(), [b'\\', b'd' | b'D' | b's' | b'S' | b'w' | b'W' | b'p' | b'P', ..])
+            || named_class(text).is_some();
+    match &text.as_bytes()[low..] {
+        [b'-', high, ..] if !is_set && *high != b']' && !(is_nested && *high == b'-') => {
+            low + copy("-", out) + member(&text[low + 1..], out)
+        }
+        _ => low,
+    }
+}
+
+fn member(text: &str, out: &mut String) -> usize {
+    match text.chars().next() {
+        // Outside a class these two are the edges of a word.
+        Some('\\') if text[1..].starts_with(['<', '>']) => 1 + copy(&text[1..2], out),
+        Some('\\') => escape(text, out),
+        Some('[') if let Some(class) = named_class(text) => copy(class, out),
+        Some(mark @ ('[' | ']' | '&' | '-' | '~')) => literal(mark, out),
+        other => copy(&text[..other.map_or(0, char::len_utf8)], out),
+    }
+}
+
+fn escape(text: &str, out: &mut String) -> usize {
     let after = &text[1..];
     let octal = after.bytes().take(3).take_while(|byte| (b'0'..=b'7').contains(byte));
     let (digits, code) =
@@ -57,14 +106,21 @@ fn escape(text: &str, in_class: bool, out: &mut String) -> usize {
             regex_syntax::escape_into(quoted, out);
             text.len() - rest.len()
         }
-        Some('p' | 'P' | 'x' | 'u' | 'U') if after[1..].starts_with('{') => {
-            copy(text.split_inclusive('}').next().unwrap_or(text), out)
+        Some(letter @ ('p' | 'P')) if after[1..].starts_with("{^") => {
+            out.push_str(if letter == 'p' { r"\P{" } else { r"\p{" });
+            4 + copy(through_brace(&text[4..]), out)
         }
-        Some('d' | 'D' | 's' | 'S' | 'w' | 'W') if in_class && after[1..].starts_with('-') => {
-            copy(&text[..2], out) + literal('-', out)
+        Some('p' | 'P' | 'x' | 'u' | 'U') if after[1..].starts_with('{') => copy(through_brace(text), out),
+        Some('b') if ["{start", "{end"].iter().any(|edge| after[1..].starts_with(edge)) => {
+            copy(through_brace(text), out)
         }
+        Some('p' | 'P') => copy(text.get(..3).unwrap_or(&text[..2]), out),
         other => copy(&text[..1 + other.map_or(0, char::len_utf8)], out),
     }
+}
+
+fn through_brace(text: &str) -> &str {
+    text.split_inclusive('}').next().unwrap_or(text)
 }
 
 /// `[:alpha:]` and its like.
