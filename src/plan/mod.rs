@@ -26,6 +26,10 @@ pub struct Node {
     pub op: Op,
     /// Whether KQL promises the rows' order, as `prev` and `row_number` need.
     pub is_serialized: bool,
+    /// Whether a condition on these rows might reach an `innerunique` join, and so decide the rows it keeps.
+    pub follows_innerunique: bool,
+    /// The constant that a projection gave each column, if one did. Empty after most operators.
+    constants: Arc<[Option<Expr>]>,
     /// The operators that would run, counting a shared one each time.
     pub size: usize,
 }
@@ -199,7 +203,36 @@ impl Plan {
                 (inputs.iter().fold(0, |size, input| input.size.saturating_add(size)), false)
             }
         };
-        Plan(Arc::new(Node { schema, op, is_serialized, size: below.saturating_add(1) }))
+        let follows_innerunique = match &op {
+            Op::Join(Join { left, right, repeating_left, .. }) => {
+                repeating_left.is_some() || left.follows_innerunique || right.follows_innerunique
+            }
+            Op::Union(legs) => legs.iter().any(|leg| leg.follows_innerunique),
+            Op::Filter { input, .. }
+            | Op::Project { input, .. }
+            | Op::Sort { input, .. }
+            | Op::Parse { input, .. }
+            | Op::Expand { input, .. } => input.follows_innerunique,
+            _ => false,
+        };
+        let constants = match &op {
+            Op::Project { input, columns } => (columns.iter())
+                .map(|column| match column.as_constant() {
+                    Some(_) => Some(column.clone()),
+                    None => input.constant_column(column.as_column()?),
+                })
+                .collect(),
+            Op::Filter { input, .. } | Op::Sort { input, .. } | Op::Take { input, .. } => {
+                input.constants.clone()
+            }
+            _ => Arc::default(),
+        };
+        let size = below.saturating_add(1);
+        Plan(Arc::new(Node { schema, op, is_serialized, follows_innerunique, constants, size }))
+    }
+
+    pub fn constant_column(&self, index: usize) -> Option<Expr> {
+        self.constants.get(index)?.clone()
     }
 
     pub fn scan(source: Arc<dyn Source>) -> Plan {
@@ -210,7 +243,14 @@ impl Plan {
     pub fn operator(source: impl Source + 'static, inputs: &[&Plan]) -> Plan {
         let size = inputs.iter().fold(1, |size, input| input.size.saturating_add(size));
         let schema = source.schema().clone();
-        Plan(Arc::new(Node { schema, op: Op::Scan(Arc::new(source)), is_serialized: false, size }))
+        Plan(Arc::new(Node {
+            schema,
+            op: Op::Scan(Arc::new(source)),
+            is_serialized: false,
+            follows_innerunique: false,
+            constants: Arc::default(),
+            size,
+        }))
     }
 
     pub fn serialized(mut self, is_serialized: bool) -> Plan {

@@ -7,13 +7,14 @@ use crate::plan::{Expr, ExprKind, Join, JoinKind, Op, Plan};
 use crate::stack::descend;
 use crate::types::Type;
 
-/// How many operators a condition may pass, which keeps planning a long pipeline linear.
+/// How many operators a condition may pass, which keeps planning a long pipeline linear. On the way to an
+/// `innerunique` join there is no limit, because whether the condition arrives decides the answer.
 const MOST_HOPS: usize = 12;
 
 impl Planner<'_> {
     /// For a condition that the query did not write, and that must not sway an `innerunique` join.
     pub(super) fn restrict(&self, input: &Plan, condition: Expr) -> Plan {
-        if may_choose_rows(input, MOST_HOPS) {
+        if input.follows_innerunique {
             filtered(input, vec![condition])
         } else {
             self.filter(input, condition)
@@ -21,9 +22,7 @@ impl Planner<'_> {
     }
 
     pub(super) fn filter(&self, input: &Plan, condition: Expr) -> Plan {
-        if !(self.optimizes() || may_choose_rows(input, MOST_HOPS))
-            || condition.is_windowed
-            || condition.is_volatile
+        if !(self.optimizes() || input.follows_innerunique) || condition.is_windowed || condition.is_volatile
         {
             return filtered(input, vec![condition]);
         }
@@ -31,40 +30,6 @@ impl Planner<'_> {
         split(condition, &mut conditions);
         push(input, conditions, MOST_HOPS)
     }
-}
-
-/// Whether a condition might reach an `innerunique` join. There it is no mere optimisation.
-fn may_choose_rows(plan: &Plan, hops: usize) -> bool {
-    let reaches = |below: &Plan| may_choose_rows(below, hops - 1);
-    hops > 0
-        && match &plan.op {
-            Op::Join(join) => join.repeating_left.is_some() || reaches(&join.left) || reaches(&join.right),
-            Op::Union(legs) => legs.iter().any(reaches),
-            Op::Filter { input, .. }
-            | Op::Project { input, .. }
-            | Op::Sort { input, .. }
-            | Op::Parse { input, .. }
-            | Op::Expand { input, .. } => reaches(input),
-            _ => false,
-        }
-}
-
-/// The constant that a nearby operator gave a column, if one did.
-pub(super) fn constant_column(mut plan: &Plan, mut index: usize) -> Option<Expr> {
-    for _ in 0..MOST_HOPS {
-        plan = match &plan.op {
-            Op::Project { columns, .. } if columns[index].as_constant().is_some() => {
-                return Some(columns[index].clone());
-            }
-            Op::Project { input, columns } => {
-                index = columns[index].as_column()?;
-                input
-            }
-            Op::Filter { input, .. } | Op::Sort { input, .. } | Op::Take { input, .. } => input,
-            _ => return None,
-        };
-    }
-    None
 }
 
 fn split(condition: Expr, conditions: &mut Vec<Expr>) {
@@ -104,6 +69,8 @@ fn is_movable(condition: &Expr) -> bool {
 }
 
 fn push(input: &Plan, mut conditions: Vec<Expr>, hops: usize) -> Plan {
+    let is_unlimited = input.follows_innerunique;
+    let hops = if is_unlimited { MOST_HOPS } else { hops };
     if conditions.is_empty() || hops == 0 || !conditions.iter().all(is_movable) {
         return filtered(input, conditions);
     }
@@ -114,19 +81,26 @@ fn push(input: &Plan, mut conditions: Vec<Expr>, hops: usize) -> Plan {
         conditions.retain(|condition| {
             condition.substitute(&counterpart).map(|lowered| moved.push(lowered)).is_none()
         });
-        push(below, moved, hops - 1)
+        descend(|| push(below, moved, hops - 1))
     };
     let same = |below: &Plan, index: usize| (index < below.schema.len()).then(|| below.column(index));
     let op = match &input.op {
         Op::Filter { input: below, conditions: earlier }
             if earlier.len() < 64 && earlier.iter().all(is_movable) =>
         {
-            let merged = push(below, earlier.iter().cloned().chain(conditions).collect(), hops - 1);
-            return merged.serialized(input.is_serialized);
+            let merged = earlier.iter().cloned().chain(conditions).collect();
+            return descend(|| push(below, merged, hops - 1)).serialized(input.is_serialized);
+        }
+        Op::Filter { input: below, conditions: earlier }
+            if is_unlimited && earlier.iter().all(is_movable) =>
+        {
+            Op::Filter { input: lower(below, &|index| same(below, index)), conditions: earlier.clone() }
         }
         Op::Project { input: below, columns } if !columns.iter().any(|column| column.is_windowed) => {
-            let plain =
-                |index: usize| Some(columns[index].clone()).filter(|column| column.as_column().is_some());
+            let plain = |index: usize| {
+                Some(columns[index].clone())
+                    .filter(|column| column.as_column().is_some() || column.is_invariant())
+            };
             Op::Project { input: lower(below, &plain), columns: columns.clone() }
         }
         Op::Sort { input: below, keys } => {
@@ -139,9 +113,9 @@ fn push(input: &Plan, mut conditions: Vec<Expr>, hops: usize) -> Plan {
         Op::Expand { input: below, expansion } => {
             Op::Expand { input: lower(below, &|index| same(below, index)), expansion: expansion.clone() }
         }
-        Op::Union(legs) if legs.len() <= 64 => {
+        Op::Union(legs) if is_unlimited || legs.len() <= 64 => {
             let all = std::mem::take(&mut conditions);
-            Op::Union(legs.iter().map(|leg| push(leg, all.clone(), hops / 2)).collect())
+            Op::Union(legs.iter().map(|leg| descend(|| push(leg, all.clone(), hops / 2))).collect())
         }
         // As in Kusto, a later condition narrows the rows from which `innerunique` chooses.
         Op::Join(Join { repeating_left: Some(left), right, keys, .. }) => {

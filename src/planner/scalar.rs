@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use super::rewrite::constant_column;
-use super::scope::Meaning;
 use super::{Bound, Planner, Row};
 use crate::error::{Error, Result};
 use crate::functions::paths::{self, Step};
@@ -208,7 +206,7 @@ impl Planner<'_> {
             // As in Kusto, a regular expression or a list that `extend` has named is still a constant.
             let ty = schema[index].ty;
             let input = row.input.filter(|_| matches!(ty, Type::String | Type::Dynamic));
-            let constant = input.and_then(|input| constant_column(input, index));
+            let constant = input.and_then(|input| input.constant_column(index));
             return Ok(Bound::Scalar(constant.unwrap_or_else(|| Expr::column(index, ty))));
         }
         if let Some(entry) = entry {
