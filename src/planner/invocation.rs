@@ -9,12 +9,12 @@ use crate::parser::ast::{self, ParameterType};
 use crate::plan::{Expr, Plan};
 use crate::types::Type;
 
-const MOST_NESTED_CALLS: usize = 600;
+pub(super) const MOST_NESTED_CALLS: usize = 600;
 
 impl Planner<'_> {
-    pub(super) fn stored_function(&mut self, name: &str) -> Result<Option<Rc<Entry>>> {
+    pub(super) fn stored_function(&self, name: &str) -> Result<Option<Rc<Entry>>> {
         let Some(text) = self.catalog.function(name)? else { return Ok(None) };
-        Ok(Some(Entry::stored(name, crate::parser::parse_function(&text)?, text.into())))
+        Ok(Some(Entry::stored(name, crate::parser::parse_function(&text)?, text.into(), self.scope.clone())))
     }
 
     /// `piped` is the input of `invoke`, which is the first argument.
@@ -74,7 +74,7 @@ impl Planner<'_> {
                         )?
                     }
                 };
-                planner.define(&parameter.name.text, Meaning::Parameter(value));
+                planner.define(&parameter.name.text, Meaning::Known(value));
             }
             Ok(())
         })

@@ -56,7 +56,7 @@ impl Planner<'_> {
             match ty {
                 ParameterType::Table(columns) => self.assume_columns(&name.text, columns),
                 ParameterType::Scalar(ty) => {
-                    self.define(&name.text, Meaning::Parameter(Bound::Scalar(Expr::null(*ty))))
+                    self.define(&name.text, Meaning::Known(Bound::Scalar(Expr::null(*ty))))
                 }
             }
         }

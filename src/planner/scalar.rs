@@ -195,12 +195,9 @@ impl Planner<'_> {
         )
     }
 
-    /// A parameter comes first, then a column, then a `let`, then what the database holds.
+    /// A column comes first, then a `let` or a parameter, then what the database holds.
     fn name(&mut self, name: &str, row: Row) -> Result<Bound> {
-        let entry = self.scope.find(name);
-        let is_parameter =
-            entry.as_ref().is_some_and(|entry| matches!(entry.meaning, Meaning::Parameter(Bound::Scalar(_))));
-        if let Some(schema) = row.schema.filter(|_| !is_parameter)
+        if let Some(schema) = row.schema
             && let Some(index) = schema.position(name)
         {
             // As in Kusto, a regular expression or a list that `extend` has named is still a constant.
@@ -209,7 +206,7 @@ impl Planner<'_> {
             let constant = input.and_then(|input| input.constant_column(index));
             return Ok(Bound::Scalar(constant.unwrap_or_else(|| Expr::column(index, ty))));
         }
-        if let Some(entry) = entry {
+        if let Some(entry) = self.scope.find(name) {
             return self.resolve(&entry);
         }
         self.stored(name)?.ok_or_else(|| self.unknown_name(name, row))

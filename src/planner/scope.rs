@@ -17,7 +17,7 @@ pub struct Entry {
     pub name: String,
     pub meaning: Meaning,
     /// The scope, the text and the pipeline depth at the declaration.
-    outer: Scope,
+    pub outer: Scope,
     source: Arc<str>,
     pipelines: usize,
     /// Every name that the entries of this chain have had. Most names are columns, and need no search.
@@ -27,8 +27,6 @@ pub struct Entry {
 pub enum Meaning {
     /// Planned when first used, so an unused `let` reads nothing.
     Let(Arc<ast::Expr>, OnceCell<Bound>),
-    /// A function's parameter, which hides a column of the same name.
-    Parameter(Bound),
     Known(Bound),
     Function(Arc<ast::Function>),
     Pattern(Arc<ast::Pattern>),
@@ -52,13 +50,13 @@ impl Drop for Entry {
 }
 
 impl Entry {
-    /// A stored function, which sees nothing of the query that calls it.
-    pub fn stored(name: &str, function: ast::Function, source: Arc<str>) -> Rc<Entry> {
+    /// A stored function. It expands where it is called, so it sees the names of its `caller`.
+    pub fn stored(name: &str, function: ast::Function, source: Arc<str>, caller: Scope) -> Rc<Entry> {
         let meaning = Meaning::Function(Arc::new(function));
         Rc::new(Entry {
             name: name.to_owned(),
             meaning,
-            outer: Scope::default(),
+            outer: caller,
             source,
             pipelines: 0,
             declared: Rc::default(),
@@ -97,7 +95,7 @@ impl Planner<'_> {
     /// What a name stands for. A function without parameters may be named without its brackets.
     pub(super) fn resolve(&mut self, entry: &Rc<Entry>) -> Result<Bound> {
         let bound = match &entry.meaning {
-            Meaning::Parameter(bound) | Meaning::Known(bound) => bound.clone(),
+            Meaning::Known(bound) => bound.clone(),
             Meaning::Let(expr, planned) => match planned.get() {
                 Some(bound) => bound.clone(),
                 None => {

@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexSet;
+
+use super::invocation::MOST_NESTED_CALLS;
 use super::names::matches_wildcard;
 use super::scope::Meaning;
 use super::{Bound, Planner, Row};
@@ -63,18 +66,16 @@ impl Planner<'_> {
         }
     }
 
-    /// The tables and views that fit a wildcard, by name.
+    /// What fits a wildcard: the tables in the catalog's order, then stored views, then the query's own.
     pub(super) fn tables_matching(&mut self, pattern: &str) -> Result<Vec<(String, Plan)>> {
         let views = self
             .scope
             .entries()
             .filter(|entry| matches!(&entry.meaning, Meaning::Function(function) if function.is_view));
-        let mut names: Vec<String> =
-            views.map(|entry| entry.name.clone()).chain(self.catalog.table_names()?).collect();
-        names.extend(self.catalog.view_names()?);
-        names.retain(|name| matches_wildcard(pattern, name));
-        names.sort();
-        names.dedup();
+        let views: Vec<String> = views.map(|entry| entry.name.clone()).collect();
+        let stored = self.catalog.table_names()?.into_iter().chain(self.catalog.view_names()?);
+        let names: IndexSet<String> =
+            stored.chain(views.into_iter().rev()).filter(|name| matches_wildcard(pattern, name)).collect();
         names.into_iter().map(|name| self.table_named(&name).map(|plan| (name, plan))).collect()
     }
 
@@ -110,7 +111,13 @@ impl Planner<'_> {
                     self.scope.find(name).is_some_and(|entry| matches!(entry.meaning, Meaning::Let(..)));
                 let is_builtin = matches!(expr.kind, ExprKind::Call(_))
                     && ["file", "table", "materialize"].contains(&name.as_str());
-                (!is_builtin && (!is_plain_let || self.settings.is_adxlite)).then(|| name.clone())
+                match (is_builtin, self.settings.is_adxlite) {
+                    (true, _) => None,
+                    (false, true) => Some(name.clone()),
+                    (false, false) => {
+                        self.aliased_table(name).or_else(|| (!is_plain_let).then(|| name.clone()))
+                    }
+                }
             }
             ExprKind::Pipeline { operators, .. } => match &operators.last()?.kind {
                 OperatorKind::As(name) => Some(name.text.clone()),
@@ -118,6 +125,39 @@ impl Planner<'_> {
             },
             _ => None,
         }
+    }
+
+    /// The table that a name comes to, through `let`s and functions that are nothing but another name.
+    fn aliased_table(&self, name: &str) -> Option<String> {
+        let (mut name, mut scope) = (name.to_owned(), self.scope.clone());
+        for _ in 0..MOST_NESTED_CALLS {
+            let (entry, outer) = match scope.find(&name) {
+                Some(entry) => (entry.clone(), entry.outer.clone()),
+                None => match self.stored_function(&name).ok()? {
+                    Some(_) if self.catalog.view_names().ok()?.contains(&name) => return None,
+                    Some(entry) => (entry, scope),
+                    None => return Some(name),
+                },
+            };
+            let body = match &entry.meaning {
+                Meaning::Let(expr, _) => expr,
+                Meaning::Function(function)
+                    if !function.is_view
+                        && function.parameters.is_empty()
+                        && function.body.statements.is_empty() =>
+                {
+                    &function.body.result
+                }
+                _ => return None,
+            };
+            name = match &body.kind {
+                ExprKind::Name(name) => name.clone(),
+                ExprKind::Call(call) if call.arguments.is_empty() => call.name.text.clone(),
+                _ => return None,
+            };
+            scope = outer;
+        }
+        None
     }
 
     /// Whether a path begins at `cluster()`, `database()` or a pattern, rather than at a value.

@@ -18,7 +18,7 @@ pub(super) struct Names<'a> {
 
 impl Catalog for Names<'_> {
     fn table_names(&self) -> Result<Vec<String>> {
-        let mut names = self.database.table_names()?;
+        let mut names = self.database.table_names_by_age()?;
         names.extend(self.environment.into_iter().flat_map(Environment::table_names));
         Ok(names)
     }

@@ -86,6 +86,15 @@ pub struct Catalog {
 }
 
 impl Catalog {
+    /// Ours in the order of their creation, and then anyone else's in theirs.
+    pub fn tables_by_age(&self) -> Vec<(&String, &Entry)> {
+        let mut tables: Vec<_> = self.tables.iter().collect();
+        tables.sort_by_cached_key(|(_, entry)| {
+            entry.id.ok_or_else(|| self.objects.iter().position(|object| object.name == entry.sql_name))
+        });
+        tables
+    }
+
     pub fn read(snapshot: &Snapshot, is_file: bool) -> Result<Catalog> {
         let objects = snapshot.query(
             "SELECT type, name, tbl_name, coalesce(sql, '') FROM main.sqlite_schema",

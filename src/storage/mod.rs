@@ -111,6 +111,11 @@ impl Database {
         Ok(self.view()?.1.tables.keys().cloned().collect())
     }
 
+    /// In the order of their creation.
+    pub fn table_names_by_age(&self) -> Result<Vec<String>> {
+        Ok(self.view()?.1.tables_by_age().into_iter().map(|(name, _)| name.clone()).collect())
+    }
+
     /// The file stays locked against other writers until every table from here has been dropped.
     pub fn table(&self, name: &str) -> Result<Option<Arc<dyn Source>>> {
         let (snapshot, catalog) = self.view()?;
@@ -188,7 +193,7 @@ impl Database {
             let draft = folder.path().join("draft");
             let (_snapshot, catalog) = self.view()?;
             Database::connect(Some(draft.clone()), false)?.write(control, |copy| {
-                for (name, entry) in &catalog.tables {
+                for (name, entry) in catalog.tables_by_age() {
                     copy.replace(name, &self.open_table(name)?)?;
                     copy.set_notes(name, &entry.notes)?;
                     copy.set_zoned(name, entry.zoned)?;

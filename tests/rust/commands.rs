@@ -214,6 +214,15 @@ fn files_are_exported_and_ingested_by_name() {
 }
 
 #[test]
+fn a_wildcard_takes_tables_by_age_after_a_replace_and_a_save() {
+    let mut user = User::new(false);
+    user.run(".set Older <| print n = 0; .set Newer <| print n = 2; .set-or-replace Older <| print n = 1");
+    let listed = "union * | summarize strcat_array(make_list(n), '')";
+    assert_eq!(user.run(listed), "12");
+    assert_eq!(user.run(&format!(".save @copy.db ; .open @copy.db ; {listed}")), "12");
+}
+
+#[test]
 fn open_never_drops_unsaved_work() {
     let mut user = User::new(false);
     user.run(".set T with (docstring='kept') <| print n = 1; .create function F() { T | extend m = n + 1 }");

@@ -59,13 +59,7 @@ impl Planner<'_> {
             _ if let Some((function, call)) = planner.as_aggregate(expr) => {
                 Ok(add(planner, function, call)?.into_iter().next().map(|(_, first)| first))
             }
-            ExprKind::Name(name)
-                if row.schema.is_some_and(|schema| schema.position(name).is_some())
-                    && !planner
-                        .scope
-                        .find(name)
-                        .is_some_and(|entry| matches!(entry.meaning, Meaning::Parameter(_))) =>
-            {
+            ExprKind::Name(name) if row.schema.is_some_and(|schema| schema.position(name).is_some()) => {
                 Err(Error::translation(format!("the column `{name}` must be inside an aggregate here"))
                     .hint(format!("aggregate it, as in `take_any({name})`, or move it after `by`")))
             }

@@ -257,12 +257,9 @@ impl Assistant<'_> {
     }
 
     fn stored_tables(&self) -> Vec<Offer> {
-        self.names
-            .table_names()
-            .unwrap_or_default()
-            .iter()
-            .map(|name| Offer::users(name, "table", ""))
-            .collect()
+        let mut names = self.names.table_names().unwrap_or_default();
+        names.sort();
+        names.iter().map(|name| Offer::users(name, "table", "")).collect()
     }
 
     fn stored_functions(&self) -> Vec<Offer> {
