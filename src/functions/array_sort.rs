@@ -22,9 +22,9 @@ pub fn functions() -> Vec<Function> {
 fn sort(is_descending: bool) -> Body {
     prepare(move |call| {
         let count = call.arguments.iter().filter(|argument| argument.ty == Type::Dynamic).count();
-        let output = |index| match call.name(index) {
-            "" => Field::new(format!("array{index}_sorted"), Type::Dynamic),
-            name => Field::new(format!("{name}_sorted"), Type::Dynamic),
+        let output = |index: usize| match call.arguments[index].is_bare_name {
+            true => Field::new(format!("{}_sorted", call.name(index)), Type::Dynamic),
+            false => Field::new(format!("array{index}_sorted"), Type::Dynamic),
         };
         call.outputs = (0..count).map(output).collect();
         Ok(write(move |out: &mut ColumnBuilder, arguments: &[Value]| {

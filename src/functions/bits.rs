@@ -4,7 +4,7 @@ use super::vector::{binary, unary};
 use super::{Function, Naming};
 
 pub fn functions() -> Vec<Function> {
-    let named = |name, about| Function::new(name, about).naming(Naming::Argument);
+    let named = |name, about| Function::new(name, about).naming(Naming::Argument).counting_bools();
     let (one, two, shift) =
         ("(value: long) -> long", "(a: long, b: long) -> long", "(value: long, places: long) -> long");
     vec![

@@ -4,7 +4,8 @@ use std::f64::consts::PI;
 
 use super::vector::{binary, numbers, unary};
 use super::{Body, Function, Naming, Nature, columns, row};
-use crate::types::{Column, Datetime, Decimal, Guid, Timespan, pack_bits};
+use crate::error::Result;
+use crate::types::{Column, Datetime, Decimal, Guid, Timespan, Type, pack_bits};
 
 pub fn functions() -> Vec<Function> {
     [signs_and_rounding(), powers(), trigonometry(), tests(), random()].into_iter().flatten().collect()
@@ -18,6 +19,7 @@ pub(super) fn of_real<R: Into<Option<f64>>>(
 ) -> Function {
     Function::new(name, about)
         .naming(Naming::Argument)
+        .counting_bools()
         .form("(x: real) -> real", unary(move |x| operation(x).into()))
 }
 
@@ -27,16 +29,16 @@ fn signs_and_rounding() -> Vec<Function> {
             .example("abs(-90s)", r#""00:01:30""#)
             .form("(x: long|timespan) -> same", unary(|x: i64| Some(x.wrapping_abs())))
             .form("(x: decimal) -> decimal", row(Decimal::abs)),
-        of_real("sign", "-1, 0 or 1, for a negative number, zero or a positive number.", |x| {
-            if x == 0.0 { 0.0 } else { x.signum() }
-        })
-        .naming(Naming::Anonymous)
-        .example("sign(-0.25)", "-1.0"),
+        Function::new("sign", "-1 for a negative number, 1 for a positive one, and 0 for zero, NaN and null.")
+            .counting_bools()
+            .example("sign(-0.25)", "-1.0")
+            .form("(x: real) -> real", columns(|arguments, _| signs(&arguments[0]))),
         of_real("ceiling", "The least whole number that is not below a number.", f64::ceil)
             .example("ceiling(-2.7)", "-2.0")
             .form("(x: decimal) -> decimal", row(Decimal::ceil)),
         Function::new("round", "Rounds to so many decimal places, or to tens and hundreds if that is negative. Halves go away from zero.")
             .naming(Naming::Argument)
+            .counting_bools()
             .example("round(0.625, 2)", "0.63")
             .example("round(1250, -2)", "1300")
             .form("(x: real, places: long = 0) -> real", binary(|x, places| Some(round_real(x, places))))
@@ -49,7 +51,12 @@ fn signs_and_rounding() -> Vec<Function> {
     ]
 }
 
-pub(super) fn round_real(x: f64, places: i64) -> f64 {
+fn signs(reals: &Column) -> Result<Column> {
+    let sign = |x: Option<&f64>| x.map_or(0.0, |&x| f64::from(i8::from(x > 0.0) - i8::from(x < 0.0)));
+    Ok(Column::from_vec(Type::Real, numbers::<f64>(reals)?.iter().map(sign).collect(), None))
+}
+
+fn round_real(x: f64, places: i64) -> f64 {
     let scale = 10f64.powi(places.unsigned_abs().min(308) as i32);
     if places < 0 {
         return (x / scale).round() * scale;
@@ -73,7 +80,7 @@ fn unless_negative(operation: impl Fn(f64) -> f64) -> impl Fn(f64) -> Option<f64
 fn powers() -> Vec<Function> {
     vec![
         Function::new("pow", "A base raised to a power.")
-            .naming(Naming::Argument)
+            .counting_bools()
             .example("pow(4, -0.5)", "0.5")
             .form(
                 "(base: real, exponent: real) -> real",
@@ -83,7 +90,9 @@ fn powers() -> Vec<Function> {
             .example("sqrt(6.25)", "2.5"),
         of_real("exp", "e raised to a power.", f64::exp).example("round(exp(1), 4)", "2.7183"),
         of_real("exp2", "2 raised to a power.", f64::exp2).example("exp2(-2)", "0.25"),
-        of_real("exp10", "10 raised to a power.", |x| 10f64.powf(x)).example("exp10(4)", "10000.0"),
+        of_real("exp10", "10 raised to a power.", |x| 10f64.powf(x))
+            .naming(Naming::Anonymous)
+            .example("exp10(4)", "10000.0"),
         of_real("log", "The natural logarithm, or null for a negative number.", unless_negative(f64::ln))
             .example("round(log(10), 4)", "2.3026"),
         of_real(
@@ -123,6 +132,7 @@ fn trigonometry() -> Vec<Function> {
         .example("degrees(acos(-1))", "180.0"),
         of_real("atan", "The angle with this tangent.", f64::atan).example("degrees(atan(1))", "45.0"),
         Function::new("atan2", "The angle from the positive x axis to the point (x, y).")
+            .counting_bools()
             .naming(Naming::Argument)
             .example("degrees(atan2(-3, 0))", "-90.0")
             .form("(y: real, x: real) -> real", binary(|y: f64, x| Some(y.atan2(x)))),
@@ -144,7 +154,7 @@ fn tests() -> Vec<Function> {
         Function::new("isinf", "Whether a real is infinite, of either sign.")
             .example("isinf(log(0))", "true")
             .form(signature, real_test(f64::is_infinite)),
-        Function::new("isfinite", "Whether a real is neither infinite, NaN nor null.")
+        Function::new("isfinite", "Whether a real is neither infinite nor NaN.")
             .example("isfinite(1.0 / 0)", "false")
             .form(signature, real_test(f64::is_finite)),
         Function::new("around", "Whether a value is no further from a center than a given distance.")
@@ -169,12 +179,10 @@ fn tests() -> Vec<Function> {
     ]
 }
 
-/// A null fails every test.
 fn real_test(test: impl Fn(f64) -> bool + Send + Sync + 'static) -> Body {
     columns(move |arguments, _| {
         let reals = numbers::<f64>(&arguments[0])?;
-        let passed = Column::from_bits(pack_bits(reals.values(), &test), arguments[0].validity());
-        Ok(Column::from_bits(passed.truth(), None))
+        Ok(Column::from_bits(pack_bits(reals.values(), &test), arguments[0].validity()))
     })
 }
 

@@ -11,6 +11,7 @@ pub fn functions() -> Vec<Function> {
     vec![
         Function::new("bin", "Rounds down to a multiple of a size. A size that is not positive gives null.")
             .alias("floor")
+            .counting_bools()
             .naming(Naming::Argument)
             .example("bin(datetime(2025-06-01 09:47), 15m)", r#""2025-06-01T09:45:00Z""#)
             .form("(value: long, size: long) -> long", integer_bins())
@@ -24,6 +25,7 @@ pub fn functions() -> Vec<Function> {
             )
             .form("(value: datetime|timespan, size: timespan) -> same", integer_bins()),
         Function::new("bin_at", "Rounds down to a grid that passes through a given point.")
+            .counting_bools()
             .naming(Naming::Argument)
             .example("bin_at(24, 10, 5)", "15")
             .form("(value: long, size: long, point: long) -> long", integer_bins())

@@ -29,18 +29,20 @@ const INTRINSICS: [&str; 10] = [
 pub(super) struct Operand {
     pub expr: Expr,
     name: Option<String>,
+    is_bare_name: bool,
     is_type: bool,
     span: Span,
 }
 
 impl Operand {
     pub fn plain(expr: Expr) -> Operand {
-        Operand { expr, name: None, is_type: false, span: Span::default() }
+        Operand { expr, name: None, is_bare_name: false, is_type: false, span: Span::default() }
     }
 
     pub fn column(schema: &Schema, index: usize) -> Operand {
         Operand {
             name: Some(schema[index].name.to_string()),
+            is_bare_name: true,
             ..Operand::plain(Expr::column(index, schema[index].ty))
         }
     }
@@ -139,9 +141,22 @@ impl Planner<'_> {
 
     /// Calls a scalar built-in or an operator by name.
     pub(super) fn apply(&mut self, name: &str, arguments: Vec<Expr>) -> Result<Expr> {
+        self.apply_to(name, arguments.into_iter().map(Operand::plain).collect())
+    }
+
+    /// `pack_all(true)` over these columns.
+    pub(super) fn pack_filled(&mut self, schema: &Schema) -> Result<Expr> {
+        let columns = (0..schema.len()).map(|index| Operand::column(schema, index));
+        self.apply_to(
+            "pack_all",
+            [Operand::plain(Expr::constant(Scalar::of(true)))].into_iter().chain(columns).collect(),
+        )
+    }
+
+    fn apply_to(&mut self, name: &str, operands: Vec<Operand>) -> Result<Expr> {
         let function = functions::scalar(name)
             .ok_or_else(|| Error::unsupported(format!("`{name}` is not supported here")))?;
-        Ok(self.scalar_call(function, arguments.into_iter().map(Operand::plain).collect(), None)?.0)
+        Ok(self.scalar_call(function, operands, None)?.0)
     }
 
     fn scalar_call(
@@ -197,6 +212,7 @@ impl Planner<'_> {
                     operands.push(Operand {
                         expr: self.scalar(&argument.expr, row)?,
                         name,
+                        is_bare_name: matches!(argument.expr.kind, Syntax::Name(_)),
                         is_type: false,
                         span,
                     });
@@ -212,7 +228,7 @@ impl Planner<'_> {
         operands: Vec<Operand>,
     ) -> Result<Prepared> {
         let mut given = Vec::with_capacity(operands.len());
-        for Operand { expr, name, is_type, span } in &operands {
+        for Operand { expr, name, is_bare_name, is_type, span } in &operands {
             let constant = expr
                 .is_invariant()
                 .then(|| crate::engine::evaluate_constant(expr, self.control).ok())
@@ -221,6 +237,7 @@ impl Planner<'_> {
                 ty: expr.ty,
                 constant,
                 name: name.clone(),
+                is_bare_name: *is_bare_name,
                 is_type: *is_type,
                 span: *span,
             });

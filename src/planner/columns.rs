@@ -1,7 +1,5 @@
 //! Lists of named expressions, as `project`, `extend`, `print` and `by` take them.
 
-use std::sync::Arc;
-
 use super::build::NamedExpr;
 use super::names::{Namer, is_column_choice};
 use super::scope::Meaning;
@@ -10,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::functions;
 use crate::parser::ast::{self, ExprKind};
 use crate::plan::{Expr, Plan};
+use crate::types::Field;
 
 /// A column before its name has been checked against its neighbours'.
 pub(super) struct Item {
@@ -52,18 +51,7 @@ impl Planner<'_> {
     ) -> Result<(Plan, Vec<Item>)> {
         let (mut items, mut hidden) = (Vec::with_capacity(list.len()), Vec::new());
         for ast::Named { names, expr } in list {
-            let (result, outputs) = match &expr.kind {
-                ExprKind::Call(call)
-                    if let Some(function) = functions::scalar(&call.name.text)
-                        && !self
-                            .scope
-                            .find(&call.name.text)
-                            .is_some_and(|entry| matches!(entry.meaning, Meaning::Function(_))) =>
-                {
-                    self.builtin(function, call, row).map_err(|error| error.at(expr.span))?
-                }
-                _ => (self.scalar(expr, row)?, Vec::new()),
-            };
+            let (result, outputs) = self.with_outputs(expr, row)?;
             check_names(names, outputs.len())?;
             if outputs.len() <= 1 {
                 let natural = || match outputs.first() {
@@ -74,7 +62,9 @@ impl Planner<'_> {
                             chosen.and_then(|(schema, index)| Some(schema.get(index)?.name.to_string())),
                         )
                     }
-                    None => ItemName::Natural(self.natural_name(expr)),
+                    None => {
+                        ItemName::Natural(self.natural_name_with(expr, row.name_hook.unwrap_or(&|_| None)))
+                    }
                 };
                 items.push(Item {
                     name: names.first().cloned().map_or_else(natural, ItemName::Written),
@@ -94,6 +84,22 @@ impl Planner<'_> {
         }
         Ok((input.append(hidden), items))
     }
+
+    /// An expression, and its results if it calls a built-in that names them.
+    pub(super) fn with_outputs(&mut self, expr: &ast::Expr, row: Row) -> Result<(Expr, Vec<Field>)> {
+        match &expr.kind {
+            ExprKind::Call(call)
+                if let Some(function) = functions::scalar(&call.name.text)
+                    && !self
+                        .scope
+                        .find(&call.name.text)
+                        .is_some_and(|entry| matches!(entry.meaning, Meaning::Function(_))) =>
+            {
+                self.builtin(function, call, row).map_err(|error| error.at(expr.span))
+            }
+            _ => Ok((self.scalar(expr, row)?, Vec::new())),
+        }
+    }
 }
 
 pub(super) fn check_names(names: &[ast::Name], results: usize) -> Result<()> {
@@ -103,16 +109,15 @@ pub(super) fn check_names(names: &[ast::Name], results: usize) -> Result<()> {
     }
 }
 
-/// Gives each item a name of its own. The written ones are taken first, and must differ.
+/// Gives each item a name of its own, in order, so a written name yields to an earlier generated one.
+/// The written ones must differ.
 pub(super) fn name_items(items: Vec<Item>) -> Result<Vec<NamedExpr>> {
-    let mut namer = Namer::default();
-    let written = items.iter().map(|item| match &item.name {
-        ItemName::Written(name) => namer.claim(name).map(Some),
-        _ => Ok(None),
+    let (mut written, mut namer) = (Namer::default(), Namer::default());
+    let named = items.into_iter().map(|item| {
+        if let ItemName::Written(name) = &item.name {
+            written.claim(name)?;
+        }
+        Ok((namer.unique(item.name.text()), item.expr))
     });
-    let written: Vec<Option<Arc<str>>> = written.collect::<Result<_>>()?;
-    let named = items.into_iter().zip(written);
-    Ok(named
-        .map(|(item, written)| (written.unwrap_or_else(|| namer.unique(item.name.text())), item.expr))
-        .collect())
+    named.collect()
 }

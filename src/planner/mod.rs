@@ -39,6 +39,7 @@ use crate::types::{Datetime, Scalar, Schema, Table, Type};
 
 /// The names that a query may use without declaring them.
 pub trait Catalog {
+    /// In the order that a wildcard takes them.
     fn table_names(&self) -> Result<Vec<String>>;
     fn table(&self, name: &str) -> Result<Option<Arc<dyn Source>>>;
     fn function_names(&self) -> Result<Vec<String>>;
@@ -95,6 +96,7 @@ struct Row<'r> {
     input: Option<&'r Plan>,
     allows_windows: bool,
     hook: Option<&'r Hook<'r>>,
+    name_hook: Option<&'r names::NameHook<'r>>,
 }
 
 impl<'r> Row<'r> {

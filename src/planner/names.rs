@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Planner, Row};
 use crate::error::{Error, Result};
-use crate::functions::{self, Function, Naming};
+use crate::functions::{self, Naming};
 use crate::parser::ast::{self, ExprKind};
 use crate::types::Schema;
 
@@ -21,6 +21,11 @@ pub(super) struct Namer {
 impl Namer {
     pub fn beside(schema: &Schema) -> Namer {
         Namer { taken: schema.iter().map(|field| field.name.clone()).collect(), ..Namer::default() }
+    }
+
+    /// Keeps generated names away from this one.
+    pub fn reserve(&mut self, name: Arc<str>) {
+        self.taken.insert(name);
     }
 
     /// Takes a name that the query spells out.
@@ -53,16 +58,31 @@ impl Namer {
     }
 }
 
+/// Gets the first look at each expression that a name may come from. `Some(None)` leaves it anonymous.
+pub(super) type NameHook<'h> = dyn Fn(&ast::Expr) -> Option<Option<String>> + 'h;
+
 impl Planner<'_> {
     pub(super) fn natural_name(&self, expr: &ast::Expr) -> Option<String> {
+        self.natural_name_with(expr, &|_| None)
+    }
+
+    pub(super) fn natural_name_with(&self, expr: &ast::Expr, hook: &NameHook) -> Option<String> {
+        if let Some(name) = hook(expr) {
+            return name;
+        }
+        let inner = |expr: &ast::Expr| crate::stack::descend(|| self.natural_name_with(expr, hook));
+        let part = |target, part: &str| {
+            Some(inner(target).map_or_else(|| part.to_owned(), |target| format!("{target}_{part}")))
+        };
         match &expr.kind {
             ExprKind::Name(name) => Some(name.clone()),
-            ExprKind::Member { target, name } => Some(self.part_name(target, &name.text)),
+            ExprKind::Member { target, name } => part(target, &name.text),
             ExprKind::Index { target, index } => match &index.kind {
-                ExprKind::Literal(key) => {
-                    Some(self.part_name(target, key.value().to_string().trim_start_matches('-')))
+                ExprKind::Literal(key) if key.ty().is_integer() => {
+                    part(target, &key.value().to_string().replace('-', "_"))
                 }
-                _ => self.natural_name(target).map(|target| target + "_"),
+                ExprKind::Literal(key) => part(target, &key.value().to_string()),
+                _ => inner(target).map(|target| target + "_"),
             },
             ExprKind::Call(call)
                 if self
@@ -83,7 +103,17 @@ impl Planner<'_> {
                 let (scalar, aggregate) = (functions::scalar(name), functions::aggregate(name));
                 let function =
                     if call.arguments.len() > 1 { scalar.or(aggregate) } else { aggregate.or(scalar) };
-                self.call_name(function?, call)
+                let argument = || {
+                    let ast::Named { names, expr } = call.arguments.first()?;
+                    names.first().map(|name| name.text.clone()).or_else(|| inner(expr))
+                };
+                match function?.naming {
+                    Naming::Argument => argument(),
+                    Naming::OnlyArgument if call.arguments.len() == 1 => argument(),
+                    Naming::Anonymous | Naming::OnlyArgument => None,
+                    Naming::Prefixed(prefix) => Some(format!("{prefix}_{}", argument().unwrap_or_default())),
+                    Naming::Fixed(name) => Some(name.to_owned()),
+                }
             }
             _ => None,
         }
@@ -91,21 +121,6 @@ impl Planner<'_> {
 
     pub(super) fn argument_name(&self, argument: &ast::Named) -> Option<String> {
         argument.names.first().map(|name| name.text.clone()).or_else(|| self.natural_name(&argument.expr))
-    }
-
-    fn part_name(&self, target: &ast::Expr, part: &str) -> String {
-        crate::stack::descend(|| self.natural_name(target))
-            .map_or_else(|| part.to_owned(), |target| format!("{target}_{part}"))
-    }
-
-    fn call_name(&self, function: &Function, call: &ast::Call) -> Option<String> {
-        let argument = || self.argument_name(call.arguments.first()?);
-        match function.naming {
-            Naming::Anonymous => None,
-            Naming::Argument => argument(),
-            Naming::Prefixed(prefix) => Some(format!("{prefix}_{}", argument().unwrap_or_default())),
-            Naming::Fixed(name) => Some(name.to_owned()),
-        }
     }
 
     /// The position of a column that an operator names.

@@ -77,7 +77,7 @@ T | distinct *",
         keyword: "extend",
         aliases: &[],
         syntax: "T | extend [Name =] expression, ...",
-        description: "Adds computed columns. One whose name exists takes that column's place.",
+        description: "Adds computed columns. One whose name exists takes that column's place. Setting a name twice is an error.",
         example: "print bytes = 3072 | extend kib = bytes / 1024",
         output: "bytes:long, kib:long
 3072, 3",

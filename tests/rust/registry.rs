@@ -115,6 +115,7 @@ fn call_both_ways(
             ty: value.ty(),
             constant: (constant[index] || !as_columns).then(|| value.clone()),
             name: Some(format!("a{index}")),
+            is_bare_name: true,
             is_type: is_type[index],
             span: Default::default(),
         };

@@ -27,6 +27,8 @@ pub struct Argument {
     pub constant: Option<Scalar>,
     /// The name that the argument would have as a column.
     pub name: Option<String>,
+    /// Written as that name and nothing more.
+    pub is_bare_name: bool,
     /// Written as `typeof(...)`.
     pub is_type: bool,
     pub span: Span,
@@ -127,7 +129,9 @@ impl Function {
         if self.nature == Nature::Refused {
             return Err(Error::unsupported(format!("`{}` is not supported", self.name)).hint(self.about));
         }
-        let given: Vec<_> = arguments.iter().map(|argument| (argument.ty, argument.is_type)).collect();
+        let counted = |ty| if self.counts_bools && ty == Type::Bool { Type::Long } else { ty };
+        let given: Vec<_> =
+            arguments.iter().map(|argument| (counted(argument.ty), argument.is_type)).collect();
         let fits = self.forms.iter().filter_map(|form| Some((form.signature()?.fit(&given)?, form)));
         let (fit, form) = fits.min_by_key(|(fit, _)| fit.cost).ok_or_else(|| self.mismatch(&arguments))?;
 
@@ -140,6 +144,7 @@ impl Function {
                     ty,
                     constant,
                     name: None,
+                    is_bare_name: false,
                     is_type: false,
                     span: Span::default(),
                 });

@@ -30,6 +30,8 @@ pub struct Function {
     pub examples: Vec<(&'static str, &'static str)>,
     pub naming: Naming,
     pub nature: Nature,
+    /// Whether a bool argument is the long 0 or 1.
+    counts_bools: bool,
     forms: Vec<Form>,
 }
 
@@ -40,6 +42,8 @@ pub enum Naming {
     Anonymous,
     /// `tostring(n)` is `n`.
     Argument,
+    /// `make_timespan(s)` is `s`, but a call with more arguments is anonymous.
+    OnlyArgument,
     /// `strlen(s)` is `strlen_s`, given `strlen`.
     Prefixed(&'static str),
     Fixed(&'static str),
@@ -72,8 +76,17 @@ impl Form {
 
 impl Function {
     pub fn new(name: &'static str, about: &'static str) -> Function {
-        let (aliases, examples, forms) = Default::default();
-        Function { name, about, aliases, examples, naming: Naming::Anonymous, nature: Nature::Pure, forms }
+        let (aliases, examples, counts_bools, forms) = Default::default();
+        Function {
+            name,
+            about,
+            aliases,
+            examples,
+            naming: Naming::Anonymous,
+            nature: Nature::Pure,
+            counts_bools,
+            forms,
+        }
     }
 
     /// An aggregate, whose result is named after it and its first argument.
@@ -97,6 +110,11 @@ impl Function {
 
     pub fn nature(self, nature: Nature) -> Function {
         Function { nature, ..self }
+    }
+
+    /// Takes a bool as 0 or 1.
+    pub fn counting_bools(self) -> Function {
+        Function { counts_bools: true, ..self }
     }
 
     pub fn example(mut self, kql: &'static str, json: &'static str) -> Function {

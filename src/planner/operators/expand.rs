@@ -42,7 +42,8 @@ impl Planner<'_> {
             fields.push(Field::new(self.expanded_name(item).unwrap_or_else(|| namer.unique(None)), ty));
             bound.push((expr, ty));
         }
-        fields.push(Field::new(index_name.as_ref().map_or("", |name| name.value().as_str()), Type::Long));
+        let index = index_name.as_ref().map_or("", |name| name.value().as_str());
+        fields.push(Field::new(Namer::beside(&fields.clone().into()).unique(Some(index)), Type::Long));
         let expansion = Expansion { items: bound, limit, entries_are_arrays };
         let expanded = Plan::new(fields.into(), Op::Expand { input: input.clone(), expansion });
         let added = expanded

@@ -1,14 +1,15 @@
 //! `project`, `extend`, and the operators that choose, rename and reorder columns.
 
 use std::cmp::Ordering;
+use std::sync::Arc;
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 
 use crate::error::{Error, Result};
 use crate::parser::ast;
-use crate::plan::Plan;
+use crate::plan::{Expr, Plan};
 use crate::planner::build::overlay;
-use crate::planner::columns::name_items;
+use crate::planner::columns::{Item, ItemName, name_items};
 use crate::planner::names::{Namer, matches_wildcard};
 use crate::planner::{Planner, Row};
 use crate::types::{Schema, Value};
@@ -19,19 +20,36 @@ impl Planner<'_> {
         Ok(widened.project(name_items(items)?))
     }
 
-    /// Each column may use the ones that the same `extend` has set before it.
+    /// A column may use one that the same `extend` made before it, if nothing else has that name.
     pub(super) fn extend(&mut self, input: &Plan, mut list: &[ast::Named]) -> Result<Plan> {
-        let mut plan = input.clone();
-        while !list.is_empty() {
-            let (now, later) = list.split_at(independent_prefix(list, &plan.schema));
-            let (widened, items) = self.items(&plan, now, Row::in_order(&plan))?;
-            let mut namer = Namer::beside(&plan.schema);
-            let added = items
-                .into_iter()
-                .map(|item| (item.name.text().map_or_else(|| namer.unique(None), Into::into), item.expr));
-            (plan, list) = (widened.project(overlay(plan.columns(), added)), later);
+        let scope = self.scope.clone();
+        let is_new = |name: &str| input.schema.position(name).is_none() && scope.find(name).is_none();
+        let (mut plan, mut visible) = (input.clone(), input.schema.clone());
+        let mut added: IndexMap<Arc<str>, Expr> = IndexMap::new();
+        let mut namer = Namer::beside(&input.schema);
+        loop {
+            let (now, later) = list.split_at(independent_prefix(list, is_new));
+            let (widened, items) =
+                self.items(&plan, now, Row { schema: Some(&visible), ..Row::in_order(&plan) })?;
+            for Item { name, expr } in items {
+                let text: Arc<str> = name.text().map_or_else(|| namer.unique(None), Into::into);
+                if added.insert(text.clone(), expr).is_some() {
+                    return Err(set_twice(&text, &name));
+                }
+                namer.reserve(text);
+            }
+            if later.is_empty() {
+                return Ok(widened.project(overlay(input.columns(), added)));
+            }
+            // The columns that the later items cannot name go last, beyond those that they see.
+            let (shown, hidden): (Vec<_>, Vec<_>) =
+                added.clone().into_iter().partition(|(name, _)| is_new(name));
+            let width = input.schema.len() + shown.len();
+            plan = widened.project([input.columns(), shown, hidden].concat());
+            visible = plan.schema[..width].to_vec().into();
+            added.extend(plan.columns().split_off(input.schema.len()));
+            list = later;
         }
-        Ok(plan)
     }
 
     /// `project-keep`, or `project-away`.
@@ -113,14 +131,22 @@ impl Planner<'_> {
     }
 }
 
+fn set_twice(text: &str, name: &ItemName) -> Error {
+    let error = Error::translation(format!("the column `{text}` is set twice"));
+    match name {
+        ItemName::Written(name) => {
+            error.at(name.span).hint("rename one, or set it again in a second `extend`")
+        }
+        _ => error.hint("give each result a name of its own, as in `Name = ...`"),
+    }
+}
+
 /// How many of the first items name no new column that an earlier one of them sets.
-fn independent_prefix(list: &[ast::Named], input: &Schema) -> usize {
+fn independent_prefix(list: &[ast::Named], is_new: impl Fn(&str) -> bool) -> usize {
     let mut set: Vec<&str> = Vec::new();
     let independent = list.iter().take_while(|item| {
         let is_independent = set.is_empty() || !mentions(&item.expr, &set);
-        set.extend(
-            item.names.iter().map(|name| name.text.as_str()).filter(|name| input.position(name).is_none()),
-        );
+        set.extend(item.names.iter().map(|name| name.text.as_str()).filter(|name| is_new(name)));
         is_independent
     });
     independent.count()

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Span};
 use crate::functions::{self, Body, Function};
 use crate::parser::ast::{self, ExprKind};
 use crate::plan::{Aggregation, Expr, Plan};
@@ -41,6 +41,8 @@ impl Planner<'_> {
     ) -> Result<Plan> {
         let aggregations: RefCell<Vec<Aggregated>> = RefCell::default();
         let key_count = keys.len();
+        // The names that aggregates inside other expressions give their own results.
+        let output_names: RefCell<Vec<(Span, String)>> = RefCell::default();
         // Plans an aggregate call, and gives the columns of its results.
         let add = |planner: &mut Planner, function, call: &ast::Call| -> Result<Vec<NamedExpr>> {
             let operands = planner.operands(&call.arguments, row, grouped)?;
@@ -57,13 +59,24 @@ impl Planner<'_> {
         };
         let hook = |planner: &mut Planner, expr: &ast::Expr| match &expr.kind {
             _ if let Some((function, call)) = planner.as_aggregate(expr) => {
-                Ok(add(planner, function, call)?.into_iter().next().map(|(_, first)| first))
+                let Some((name, first)) = add(planner, function, call)?.into_iter().next() else {
+                    return Ok(None);
+                };
+                output_names.borrow_mut().extend((!name.is_empty()).then(|| (expr.span, name.to_string())));
+                Ok(Some(first))
             }
             ExprKind::Name(name) if row.schema.is_some_and(|schema| schema.position(name).is_some()) => {
                 Err(Error::translation(format!("the column `{name}` must be inside an aggregate here"))
                     .hint(format!("aggregate it, as in `take_any({name})`, or move it after `by`")))
             }
             _ => Ok(None),
+        };
+        let output_name = |expr: &ast::Expr| {
+            output_names
+                .borrow()
+                .iter()
+                .rfind(|(span, _)| *span == expr.span)
+                .map(|(_, name)| Some(name.clone()))
         };
 
         let key_exprs: Vec<NamedExpr> = keys.iter().map(|key| ("".into(), key.expr.clone())).collect();
@@ -75,14 +88,37 @@ impl Planner<'_> {
                 None => {
                     let outside =
                         Row { schema: Some(&Default::default()), hook: Some(&hook), ..Row::default() };
-                    vec![("".into(), self.scalar(expr, outside)?)]
+                    match self.with_outputs(expr, outside)? {
+                        (results, outputs) if outputs.len() > 1 => {
+                            let chosen = outputs.iter().enumerate().take(if names.is_empty() {
+                                usize::MAX
+                            } else {
+                                names.len()
+                            });
+                            chosen
+                                .map(|(index, field)| {
+                                    Ok((field.name.clone(), self.output(results.clone(), &outputs, index)?))
+                                })
+                                .collect::<Result<_>>()?
+                        }
+                        (result, outputs) => {
+                            vec![(outputs.first().map_or("".into(), |only| only.name.clone()), result)]
+                        }
+                    }
                 }
             };
             check_names(names, results.len())?;
+            let is_key =
+                |name: &&ast::Name| items[..key_count].iter().any(|key| key.name.text() == Some(&name.text));
+            if let Some(name) = names.iter().find(is_key) {
+                return Err(Error::translation(format!("there is already a column `{}`", name.text))
+                    .at(name.span)
+                    .hint("a key has this name, so give the aggregate another"));
+            }
             for (index, (output, result)) in results.into_iter().enumerate() {
                 let natural = || {
                     ItemName::Natural(if output.is_empty() {
-                        self.natural_name(expr)
+                        self.natural_name_with(expr, &output_name)
                     } else {
                         Some(output.to_string())
                     })
@@ -138,7 +174,12 @@ impl Planner<'_> {
             _ => true,
         };
         let by: Vec<ast::Named> = by.iter().filter(is_new).cloned().collect();
-        let (widened, keys) = self.items(input, &by, Row::of(input))?;
+        // A `let` gives a key no name.
+        let unnamed = |expr: &ast::Expr| {
+            matches!(&expr.kind, ExprKind::Name(name) if input.schema.position(name).is_none())
+                .then_some(None)
+        };
+        let (widened, keys) = self.items(input, &by, Row { name_hook: Some(&unnamed), ..Row::of(input) })?;
         match keys.iter().zip(&by).find(|(key, _)| key.expr.ty == Type::Dynamic) {
             Some((key, written)) => {
                 Err(dynamic_key(key.name.text().unwrap_or("this key")).at(written.expr.span))
