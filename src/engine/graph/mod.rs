@@ -34,8 +34,12 @@ pub struct GraphPlan {
 #[derive(Clone)]
 pub enum NodeColumn {
     Key(usize),
-    /// Expressions over the node tables with these positions. The first value that is not empty counts.
-    Given(Vec<(usize, Expr)>),
+    Given {
+        /// Expressions over the node tables with these positions. The first value that is not empty counts.
+        values: Vec<(usize, Expr)>,
+        /// It is some table's key, so it holds the id of a node that only edges mention.
+        is_key: bool,
+    },
     /// How many edges a node can be left by, going in this direction.
     Degree(EdgeDirection),
     Component {
@@ -59,7 +63,7 @@ impl Graph {
             let fits = match direction {
                 EdgeDirection::Forward => is_forward,
                 EdgeDirection::Backward => !is_forward,
-                EdgeDirection::Either => is_forward || near != far,
+                EdgeDirection::Either => true,
             };
             if fits && allows(exit as u32 / 2, far) { near } else { ABSENT }
         };
@@ -96,7 +100,7 @@ impl GraphPlan {
         let mut tables = Vec::new();
         for (position, (table, keys)) in self.node_tables.iter().enumerate() {
             let given = wanted().flat_map(|((_, column), _)| match column {
-                NodeColumn::Given(given) => &given[..],
+                NodeColumn::Given { values, .. } => &values[..],
                 _ => &[],
             });
             let exprs = given.filter(|(table, _)| *table == position).map(|(_, expr)| expr).chain(keys);
@@ -104,6 +108,7 @@ impl GraphPlan {
             tables.push((groups.assign(&keys_of(keys, &rows)?, rows.rows()), rows));
         }
 
+        let listed = groups.len();
         let read = reading(of_edges.to_vec(), self.ends.iter().flatten());
         let edges = gather(&self.edges, &Demand::of(read), control)?;
         let count = u32::try_from(edges.rows()).ok().filter(|count| *count < 1 << 30);
@@ -121,7 +126,16 @@ impl GraphPlan {
             let column = match column {
                 _ if !is_wanted => Column::nulls(field.ty, count),
                 NodeColumn::Key(position) => keys[*position].convert(field.ty),
-                NodeColumn::Given(given) => given_property(given, &tables, field.ty, count, control)?,
+                NodeColumn::Given { values, is_key } => {
+                    let unlisted = match is_key {
+                        true => keys[0].slice(listed, count - listed).convert(field.ty),
+                        false => Column::nulls(field.ty, count - listed),
+                    };
+                    Column::concat(
+                        field.ty,
+                        &[given_property(values, &tables, field.ty, listed, control)?, unlisted],
+                    )
+                }
                 NodeColumn::Degree(direction) => {
                     let exits = graph.exits(*direction, |_, _| true);
                     Column::from_values(Type::Long, (0..count).map(|node| exits.rows(node).len()))

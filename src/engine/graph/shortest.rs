@@ -195,12 +195,18 @@ impl<'a> Shortest<'a> {
         self.walk.restart();
     }
 
+    /// Without cycles only the empty path ends where it began, and seeking another would try every path.
+    fn admits(&self, target: u32, length: usize) -> bool {
+        self.walk.cycles != Cycles::None || target != self.source || length == 0
+    }
+
     /// Turns to the next pair of a source and a target, if there is one.
     fn next_pair(&mut self, effort: &mut Effort) -> Result<bool> {
         let [first, last] = self.ends;
         loop {
             match self.reach.targets.pop_front() {
                 Some((target, _)) if first == last && target != self.source => {}
+                Some((target, length)) if !self.admits(target, length) => {}
                 Some((target, length)) => {
                     (self.walk.nodes[first], self.walk.nodes[last]) = (self.source, target);
                     self.try_length(length);
@@ -225,8 +231,11 @@ impl Search for Shortest<'_> {
                 return Ok(false);
             }
             if !self.walk.advance(&self.terrain, &mut self.reach, effort)? {
+                let target = self.walk.nodes[self.ends[1]];
                 match self.reach.next_length {
-                    Some(length) if self.is_matched == Some(false) => self.try_length(length),
+                    Some(length) if self.is_matched == Some(false) && self.admits(target, length) => {
+                        self.try_length(length)
+                    }
                     _ => self.is_matched = None,
                 }
             } else if (self.judge)(&self.walk, effort)? {

@@ -136,7 +136,9 @@ pub(super) struct Walk {
     legs: Vec<Leg>,
     /// Per leg: whether its far node is already decided, and the earlier leg whose edge it must repeat.
     repeats: Vec<(bool, Option<usize>)>,
-    cycles: Cycles,
+    /// Per leg: whether it closes a loop of fixed edges, which even `cycles=none` lets a pattern spell out.
+    closes_loop: Vec<bool>,
+    pub cycles: Cycles,
     /// The graph's node for each of the pattern's.
     pub nodes: Vec<u32>,
     stops: Vec<Stop>,
@@ -156,6 +158,7 @@ impl Walk {
         });
         Walk {
             repeats: repeats.collect(),
+            closes_loop: fixed_loop_ends(&legs, terrain.nodes.len()),
             cycles,
             nodes: vec![ABSENT; terrain.nodes.len()],
             stops: Vec::new(),
@@ -212,7 +215,9 @@ impl Walk {
                 (Some(earlier), _) if self.stops[self.starts[earlier] + 1].edge != edge => continue,
                 (Some(_), _) | (None, Cycles::All) => None,
                 (None, Cycles::UniqueEdges) => Some(edge),
-                (None, Cycles::None) => Some(node),
+                (None, Cycles::None) if !self.closes_loop[leg] => Some(node),
+                (None, Cycles::None) if self.stops.iter().any(|stop| stop.edge == edge) => continue,
+                (None, Cycles::None) => None,
             };
             if held.is_none_or(|held| !std::mem::replace(&mut self.is_used[held as usize], true)) {
                 if self.stops.len() == self.stops.capacity() {
@@ -248,6 +253,23 @@ impl Walk {
             found.size += 2 * stops.len();
         }
     }
+}
+
+/// Which legs are fixed edges between two nodes that earlier fixed edges connect.
+fn fixed_loop_ends(legs: &[Leg], nodes: usize) -> Vec<bool> {
+    let mut components: Vec<usize> = (0..nodes).collect();
+    let closes = legs.iter().map(|Leg { hop, .. }| {
+        let (from, to) = (components[hop.from], components[hop.to]);
+        let is_fixed = (hop.shortest, hop.longest) == (1, 1);
+        if is_fixed {
+            components
+                .iter_mut()
+                .filter(|component| **component == to)
+                .for_each(|component| *component = from);
+        }
+        is_fixed && from == to
+    });
+    closes.collect()
 }
 
 /// A list of rows for each match.

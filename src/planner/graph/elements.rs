@@ -59,6 +59,25 @@ impl<'g> Elements<'g> {
         }
     }
 
+    /// `map(e, Km)` is `e_Km`, and `node_id(n)` is `node_id_n`.
+    pub fn name(&self, planner: &Planner, expr: &ast::Expr) -> Option<String> {
+        planner.natural_name_with(expr, &|expr| {
+            let Syntax::Call(ast::Call { name, arguments }) = &expr.kind else { return None };
+            let part = |argument: &ast::Named| self.name(planner, &argument.expr);
+            let parts = match (name.text.as_str(), &arguments[..]) {
+                ("map", [path, body]) => part(path).zip(part(body)),
+                (function, [only])
+                    if NODE_FUNCTIONS.contains(&function)
+                        || ["inner_nodes", "labels"].contains(&function) =>
+                {
+                    part(only).map(|variable| (function.to_owned(), variable))
+                }
+                _ => return None,
+            };
+            Some(parts.map(|(first, second)| format!("{first}_{second}")))
+        })
+    }
+
     fn body(&self, planner: &mut Planner, expr: &ast::Expr, along: Along, fold: Fold) -> Result<Expr> {
         let hook = |planner: &mut Planner, expr: &ast::Expr| self.special(planner, expr, along);
         let row = Row { schema: along.map(|it| self.properties(it)), hook: Some(&hook), ..Row::default() };
@@ -125,16 +144,9 @@ impl<'g> Elements<'g> {
         Ok(Some(self.of(element, Expr::column(index, properties[index].ty), along)))
     }
 
-    /// A whole node or edge is the bag of its properties.
+    /// A whole node or edge is the bag of its properties that are not empty.
     fn bag(&self, planner: &mut Planner, element: Element, along: Along) -> Result<Expr> {
-        let entries = self.properties(element).iter().enumerate().flat_map(|(index, field)| {
-            [Expr::constant(Scalar::of(&*field.name)), Expr::column(index, field.ty)]
-        });
-        let bag = match self.properties(element).is_empty() {
-            true => Expr::constant(Scalar::of(Dynamic::write_bag(|_| {}))),
-            false => planner.apply("bag_pack", entries.collect())?,
-        };
-        Ok(self.of(element, bag, along))
+        Ok(self.of(element, planner.pack_filled(self.properties(element))?, along))
     }
 
     fn call(&self, planner: &mut Planner, call: &ast::Call, along: Along) -> Result<Option<Expr>> {

@@ -95,7 +95,8 @@ impl Planner<'_> {
                 NodeColumn::Key(1)
             } else {
                 let cast = given.into_iter().map(|(table, expr)| Ok((table, self.cast(expr, ty)?)));
-                NodeColumn::Given(cast.collect::<Result<_>>()?)
+                let is_key = syntax.nodes.iter().any(|(_, id)| *id.text == *name);
+                NodeColumn::Given { values: cast.collect::<Result<_>>()?, is_key }
             };
             node_columns.push((Field::new(name, ty), column));
         }

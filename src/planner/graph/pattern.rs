@@ -114,7 +114,10 @@ impl Planner<'_> {
             (cycles, None)
         };
         let choices = [("unique_edges", Cycles::UniqueEdges), ("all", Cycles::All), ("none", Cycles::None)];
-        let cycles = choice("cycles", cycles.as_ref(), &choices)?;
+        let cycles = match (cycles, finds_all) {
+            (None, Some(_)) => Cycles::None,
+            (written, _) => choice("cycles", written.as_ref(), &choices)?,
+        };
         if query.project.is_empty() {
             return Err(Error::translation(format!("`{}` needs a `project` clause", operator.keyword.text))
                 .hint("write it after the pattern and any `where`, with no `|` before it"));
@@ -127,7 +130,7 @@ impl Planner<'_> {
         let conditions = conditions.collect::<Result<Vec<_>>>()?;
         for ast::Named { names, expr } in &query.project {
             check_names(names, 1)?;
-            let natural = || ItemName::Natural(self.natural_name(expr));
+            let natural = || ItemName::Natural(elements.name(self, expr));
             let name = names.first().cloned().map_or_else(natural, ItemName::Written);
             items.push(Item { name, expr: elements.bind(self, expr, Fold::Map)? });
         }
