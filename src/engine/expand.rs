@@ -72,15 +72,24 @@ fn expand(batch: Batch, expansion: &Expansion, wanted: &[bool], control: &Contro
     Ok(())
 }
 
+/// `to typeof` converts less than the `to` functions do.
+#[inline]
+fn converts(item: Value, to: Type) -> bool {
+    match (item, to) {
+        (_, Type::Dynamic | Type::String) => true,
+        (Value::String(_), _) => !(to.is_number() || to == Type::Bool),
+        (Value::Bool(_), _) => to == Type::Bool,
+        (_, Type::Bool) => item.as_real().is_some_and(|number| number.fract() == 0.0),
+        (_, Type::Datetime) => !item.ty().is_number(),
+        _ => true,
+    }
+}
+
 /// Adds exactly `count` rows, padding with nulls.
 fn push_items(value: Value, count: usize, entries_are_arrays: bool, out: &mut ColumnBuilder) {
     let end = out.len() + count;
-    // `to typeof` casts between numbers, but reads no number out of text.
-    let reads_text = !(out.ty().is_number() || out.ty() == Type::Bool);
-    let mut push = |item: Value| match item {
-        Value::String(_) if !reads_text => out.push_null(),
-        _ => out.push_dynamic(item),
-    };
+    let ty = out.ty();
+    let mut push = |item: Value| if converts(item, ty) { out.push_dynamic(item) } else { out.push_null() };
     match value {
         Value::Array(array) => array.iter().take(count).for_each(push),
         Value::Bag(bag) => {

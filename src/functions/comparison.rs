@@ -41,6 +41,10 @@ fn compare(call: &mut Call, comparison: Comparison) -> Result<Body> {
     let (left, right) = (call.ty(0), call.ty(1));
     let is_lenient = comparison == Comparison::Equal || call.settings.is_adxlite;
     let ty = match (left, right) {
+        (Type::Dynamic, Type::Dynamic) if comparison == Comparison::Equal && !call.settings.is_adxlite => {
+            return Err(Error::translation("cannot compare two dynamic values for equality")
+                .hint("convert both sides, as with `tostring` or `tolong`"));
+        }
         (Type::Dynamic, Type::Dynamic) => Some(Type::Dynamic),
         // A dynamic 2.5 is more than 2, so it must not be cut to an integer.
         (Type::Dynamic, other) | (other, Type::Dynamic) if other.is_integer() => Some(Type::Dynamic),

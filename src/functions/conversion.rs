@@ -1,9 +1,9 @@
 //! The `to...` functions, whose rules are in `types::convert`, and `gettype`.
 
 use super::paths::refuse_deep_json;
-use super::{Body, Function, Naming, prepare, row, write};
+use super::{Body, Call, Function, Naming, prepare, row, write};
 use crate::error::Result;
-use crate::types::{ColumnBuilder, Type, Value};
+use crate::types::{ColumnBuilder, Timespan, Type, Value};
 
 pub fn functions() -> Vec<Function> {
     let conversion = |name, about, signature| {
@@ -36,11 +36,12 @@ pub fn functions() -> Vec<Function> {
             "(value: any) -> datetime",
         )
         .example("todatetime('2025-06-01 09:30+02:00')", r#""2025-06-01T07:30:00Z""#),
-        conversion(
+        Function::new(
             "totimespan",
-            "Reads a length of time. A number counts ticks.",
-            "(value: any) -> timespan",
+            "Reads a length of time. A number or a bool counts ticks. Text without a unit is days if constant, and else null.",
         )
+        .naming(Naming::Argument)
+        .form("(value: any) -> timespan", prepare(to_timespan))
         .alias("totime")
         .example("totimespan('2.06:00:00') / 1d", "2.25"),
         conversion("toguid", "Reads a guid, with or without hyphens.", "(value: any) -> guid").example(
@@ -73,6 +74,12 @@ pub fn functions() -> Vec<Function> {
                 }),
             ),
     ]
+}
+
+/// Kusto reads a constant as it reads a literal, in which a bare number is days.
+pub(super) fn to_timespan(call: &mut Call) -> Result<Body> {
+    let is_constant_text = call.ty(0) == Type::String && call.is_constant(0);
+    Ok(if is_constant_text { row(|text: &str| Timespan::parse(text)) } else { Body::Convert })
 }
 
 pub(super) fn dynamic_type(value: Value) -> &'static str {

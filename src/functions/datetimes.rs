@@ -1,9 +1,9 @@
 //! The clock, and making datetimes and timespans from numbers.
 
+use super::conversion::to_timespan;
 use super::vector::unary;
-use super::{Body, Call, Function, prepare, row};
-use crate::error::Result;
-use crate::types::{Datetime, Field, Timespan};
+use super::{Body, Function, Naming, prepare, row};
+use crate::types::{Datetime, Timespan};
 
 pub fn functions() -> Vec<Function> {
     vec![
@@ -18,20 +18,22 @@ pub fn functions() -> Vec<Function> {
             .example("now() - ago(2d)", r#""2.00:00:00""#)
             .form("(age: timespan) -> datetime", from_now(-1)),
         Function::new("make_datetime", "A datetime from its parts, or null if one is out of range.")
+            .naming(Naming::OnlyArgument)
             .example("make_datetime(2024, 2, 29, 18, 5, 7.25)", r#""2024-02-29T18:05:07.25Z""#)
             .form(
                 "(year: real, month: real, day: real, hour: real = 0, minute: real = 0, second: real = 0) -> datetime",
                 row(make_datetime),
             )
-            .form("(value: any) -> datetime", prepare(conversion)),
+            .form("(value: any) -> datetime", Body::Convert),
         Function::new("make_timespan", "A timespan from its parts, or null if one is out of range.")
+            .naming(Naming::OnlyArgument)
             .example("make_timespan(3, 4, 5, 6.5)", r#""3.04:05:06.5000000""#)
             .form(
                 "(hours: real, minutes: real, seconds: real = 0) -> timespan",
                 row(|hours: f64, minutes: f64, seconds: f64| clock(hours, minutes, seconds).map(Timespan)),
             )
             .form("(days: real, hours: real, minutes: real, seconds: real) -> timespan", row(make_timespan))
-            .form("(value: any) -> timespan", prepare(conversion)),
+            .form("(value: any) -> timespan", prepare(to_timespan)),
         unix_time("unixtime_seconds_todatetime", "The datetime so many seconds after 1970 began.", 1_000_000_000)
             .example("unixtime_seconds_todatetime(86400.5)", r#""1970-01-02T00:00:00.5Z""#),
         unix_time("unixtime_milliseconds_todatetime", "The datetime so many milliseconds after 1970 began.", 1_000_000)
@@ -48,14 +50,6 @@ fn from_now(direction: i64) -> Body {
         let now = call.settings.now;
         Ok(unary(move |offset: i64| Some(now.plus(offset.checked_mul(direction)?)?.0)))
     })
-}
-
-/// With one argument, `make_datetime` and `make_timespan` convert it and keep its name.
-fn conversion(call: &mut Call) -> Result<Body> {
-    if !call.name(0).is_empty() {
-        call.outputs = vec![Field::new(call.name(0), call.result)];
-    }
-    Ok(Body::Convert)
 }
 
 fn make_datetime(year: f64, month: f64, day: f64, hour: f64, minute: f64, second: f64) -> Option<Datetime> {

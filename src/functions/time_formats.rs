@@ -25,7 +25,7 @@ pub fn functions() -> Vec<Function> {
             ),
         Function::new("format_timespan", "A timespan's length as text, laid out with `d`, `hh`, `mm`, `ss`, `f` and `F`.")
             .naming(Naming::Argument)
-            .example("format_timespan(50h + 1500ms, 'ddd hh:mm:ss.FFF')", r#""002 02:00:01.5""#)
+            .example("format_timespan(50h + 1500ms, 'ddd hh:mm:ss.FFF')", r#""002 02:00:01.500""#)
             .form(
                 "(span: timespan, const format: string) -> string",
                 prepare(|call| {
@@ -85,7 +85,7 @@ impl Parts {
 enum Piece {
     Delimiter(char),
     Number { read: fn(&Parts) -> u64, width: usize },
-    Fraction { digits: usize, drops_zeros: bool },
+    Fraction { digits: usize, hides_zero: bool },
     HalfOfDay,
 }
 
@@ -115,7 +115,7 @@ fn clock_piece(letter: char, width: usize) -> Option<Piece> {
         ('H', 1..=2) => Parts::hour,
         ('m', 1..=2) => |parts| parts.second_of_day / 60 % 60,
         ('s', 1..=2) => |parts| parts.second_of_day % 60,
-        ('f' | 'F', 1..=7) => return Some(Piece::Fraction { digits: width, drops_zeros: letter == 'F' }),
+        ('f' | 'F', 1..=7) => return Some(Piece::Fraction { digits: width, hides_zero: letter == 'F' }),
         _ => return None,
     };
     Some(Piece::Number { read, width })
@@ -143,11 +143,11 @@ fn render(pieces: &[Piece], parts: &Parts, out: &mut String) {
             Piece::Delimiter(delimiter) => out.push(delimiter),
             Piece::Number { read, width } => write_padded(read(parts), width, out),
             Piece::HalfOfDay => out.push_str(if parts.hour() < 12 { "AM" } else { "PM" }),
-            Piece::Fraction { digits, drops_zeros } => {
+            Piece::Fraction { digits, hides_zero } => {
                 let start = out.len();
                 write_padded(parts.ticks_of_second, 7, out);
-                let shown = &out[start..start + digits];
-                out.truncate(start + if drops_zeros { shown.trim_end_matches('0').len() } else { digits });
+                let is_hidden = hides_zero && out[start..start + digits].bytes().all(|digit| digit == b'0');
+                out.truncate(start + if is_hidden { 0 } else { digits });
             }
         }
     }

@@ -141,6 +141,8 @@ impl Parser<'_> {
             "null" => self.expect("null").map(|()| Dynamic::new(Value::Null))?,
             _ if self.token.kind == TokenKind::String => Dynamic::new(self.string()?),
             _ => match self.plain_value()? {
+                // As in Kusto, although `pack_array` and its kin keep a timespan.
+                Some((_, Value::Timespan(Timespan(ticks)))) => Dynamic::new(ticks),
                 Some((_, value)) => Dynamic::new(value),
                 None if self.token.kind == TokenKind::Word => {
                     let advice =

@@ -153,7 +153,7 @@ impl ColumnBuilder {
             (_, Value::Null) => self.push_null(),
             (Data::Text { starts, text }, value) => {
                 starts.push(text.len() as i64);
-                value.write_text(text);
+                value.write_string(text);
             }
             (Data::Dynamic { starts, bytes }, value) => {
                 starts.push(bytes.len() as i64);

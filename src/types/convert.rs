@@ -3,7 +3,7 @@
 use super::{Column, ColumnBuilder, Datetime, Decimal, Guid, Native, Scalar, Timespan, Type, Value};
 
 impl<'a> Value<'a> {
-    /// Null where there is no such conversion. Text is made by [`Value::write_text`], so a target of
+    /// Null where there is no such conversion. Text is made by [`Value::write_string`], so a target of
     /// `string`, like one of `dynamic`, leaves the value as it is.
     pub fn convert(self, to: Type) -> Value<'a> {
         let converted = match to {
@@ -74,8 +74,13 @@ impl<'a> Value<'a> {
 
     pub fn to_timespan(self) -> Option<Timespan> {
         match self {
+            // A number without a unit is days only in a literal.
+            Value::String(text)
+                if text.trim_end().ends_with(|c: char| !c.is_alphabetic()) && !text.contains(':') =>
+            {
+                None
+            }
             Value::String(text) => Timespan::parse(text),
-            Value::Bool(_) => None,
             ticks => ticks.to_long().map(Timespan),
         }
     }

@@ -43,14 +43,19 @@ impl Datetime {
     /// Reads what `todatetime` reads. Where the order is open, the month comes before the day.
     pub fn parse(text: &str) -> Option<Datetime> {
         let written = WrittenDatetime::parse(text);
-        written.map_or_else(|| Datetime::parse_month(text.trim()), |written| written.to_datetime(false))
+        written.map_or_else(|| Datetime::parse_short(text.trim()), |written| written.to_datetime(false))
     }
 
-    /// `2024-03`.
-    fn parse_month(text: &str) -> Option<Datetime> {
-        let (year, month) =
-            text.split_once('-').filter(|(year, month)| year.len() == 4 && month.len() <= 2)?;
-        Datetime::from_ymd(year.parse().ok()?, month.parse().ok()?, 1)
+    /// `2024-03` and `20240307`. They are no [`WrittenDatetime`], so they never make a file's column a datetime.
+    fn parse_short(text: &str) -> Option<Datetime> {
+        let (year, month, day) = match text.split_once('-') {
+            Some((year, month)) if year.len() == 4 && month.len() <= 2 => (year, month, "1"),
+            None if text.len() == 8 && text.bytes().all(|byte| byte.is_ascii_digit()) => {
+                (&text[..4], &text[4..6], &text[6..])
+            }
+            _ => return None,
+        };
+        Datetime::from_ymd(year.parse().ok()?, month.parse().ok()?, day.parse().ok()?)
     }
 
     #[inline]

@@ -6,7 +6,16 @@ use std::fmt::{self, Write};
 use super::Value;
 
 impl<'a> Value<'a> {
-    /// Appends what `tostring` gives.
+    /// Appends what `tostring` gives. It differs from the text of results only for the infinities.
+    pub fn write_string(self, out: &mut String) {
+        match self {
+            Value::Real(f64::INFINITY) => out.push_str("inf"),
+            Value::Real(f64::NEG_INFINITY) => out.push_str("-inf"),
+            _ => self.write_text(out),
+        }
+    }
+
+    /// Appends the text that results and messages show.
     pub fn write_text(self, out: &mut String) {
         match self {
             Value::Null => {}
@@ -23,18 +32,23 @@ impl<'a> Value<'a> {
         }
     }
 
-    /// Appends what `tostring` gives for part of a dynamic value, where booleans are spelt as in JSON.
+    /// [`Value::write_text`] for part of a dynamic value, where booleans are spelt as in JSON.
     pub fn write_dynamic_text(self, out: &mut String) {
         if let Value::Bool(_) = self { self.write_json(out) } else { self.write_text(out) }
     }
 
-    /// [`Value::write_dynamic_text`], without copying a string.
+    /// [`Value::write_string`] for part of a dynamic value.
+    pub fn write_dynamic_string(self, out: &mut String) {
+        if let Value::Bool(_) = self { self.write_json(out) } else { self.write_string(out) }
+    }
+
+    /// [`Value::write_dynamic_string`], without copying a string.
     pub fn dynamic_text(self) -> Cow<'a, str> {
         if let Value::String(text) = self {
             return Cow::Borrowed(text);
         }
         let mut text = String::new();
-        self.write_dynamic_text(&mut text);
+        self.write_dynamic_string(&mut text);
         Cow::Owned(text)
     }
 }

@@ -112,7 +112,7 @@ fn literals_have_their_types_and_values() {
         ("long(null)", Type::Long, ""),
         ("-int(-1)", Type::Int, "1"),
         ("1e3", Type::Real, "1000.0"),
-        ("real(+inf)", Type::Real, "Infinity"),
+        ("real(+inf)", Type::Real, "inf"),
         ("-decimal(0.1)", Type::Decimal, "-0.1"),
         ("TRUE", Type::Bool, "true"),
         ("-1.5h", Type::Timespan, "-01:30:00"),
@@ -128,7 +128,7 @@ fn literals_have_their_types_and_values() {
         (
             "dynamic({'a': [1, -2.5, null, 1d,], 'b': dynamic(true)})",
             Type::Dynamic,
-            r#"{"a":[1,-2.5,null,"1.00:00:00"],"b":true}"#,
+            r#"{"a":[1,-2.5,null,864000000000],"b":true}"#,
         ),
         ("dynamic('[1, 2]')", Type::Dynamic, "[1, 2]"),
         ("dynamic(null)", Type::Dynamic, ""),

@@ -157,12 +157,13 @@ fn call_both_ways(
         let (ours, theirs) = (a.slice(1, 1).flatten(), b.slice(1, 1).flatten());
         ours.values().as_arrow() == theirs.values().as_arrow() || key(a) == key(b)
     };
+    // As in Kusto, constant text without a unit is days, and the same text in a column is null.
+    let may_differ = function.nature == Nature::Volatile
+        || (["totimespan", "make_timespan"].contains(&function.name)
+            && matches!(values, [text] if text.value().as_str().trim().parse::<f64>().is_ok()));
     match catch_unwind(AssertUnwindSafe(|| (call(false), call(true)))) {
         Err(_) => Some("panicked".into()),
-        Ok((Some(a), Some(b)))
-            if !(a.len() == b.len() && a.iter().zip(&b).all(agree))
-                && function.nature != Nature::Volatile =>
-        {
+        Ok((Some(a), Some(b))) if !(a.len() == b.len() && a.iter().zip(&b).all(agree)) && !may_differ => {
             Some("differs between constants and columns".into())
         }
         Ok(_) => None,

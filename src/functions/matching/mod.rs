@@ -51,13 +51,13 @@ pub fn functions() -> Vec<Function> {
             .example("'run.EXE' endswith_cs '.exe'", "false"),
         Function::new("in~", "`in` for strings, ignoring case.")
             .example("'Root' in~ ('admin', 'root')", "true")
-            .form(LIST, prepare(|call| Ok(searching(Search::new(&items(call), Place::Whole, true)?)))),
+            .form(LIST, any_item(Place::Whole)),
         Function::new(
             "has_any",
             "`has` for at least one item of a list, an array or a table's first column.",
         )
         .example("'curl -s host' has_any ('wget', 'curl')", "true")
-        .form(LIST, prepare(|call| Ok(searching(Search::new(&items(call), Place::Term, true)?)))),
+        .form(LIST, any_item(Place::Term)),
         Function::new("has_all", "`has` for every item.")
             .example("'net user /add' has_all ('add', 'net')", "true")
             .form(LIST, prepare(has_all)),
@@ -67,9 +67,17 @@ pub fn functions() -> Vec<Function> {
     ]
 }
 
-fn items(call: &Call) -> Vec<String> {
+/// A null is no item of `in~`, but as a term it is `""`, which every text has.
+fn items(call: &Call, place: Place) -> Vec<String> {
     let items = call.constant(1).as_array().into_iter().flat_map(|array| array.iter());
-    items.filter(|item| !item.is_null()).map(|item| Value::dynamic_text(item).into_owned()).collect()
+    items
+        .filter(|item| matches!(place, Place::Term) || !item.is_null())
+        .map(|item| Value::dynamic_text(item).into_owned())
+        .collect()
+}
+
+fn any_item(place: Place) -> Body {
+    prepare(move |call| Ok(searching(Search::new(&items(call, place), place, true)?)))
 }
 
 fn searching(search: Search) -> Body {
@@ -93,7 +101,8 @@ fn search_one(call: &Call, place: Place, ignores_case: bool) -> Body {
 }
 
 fn has_all(call: &mut Call) -> Result<Body> {
-    let searches: Vec<Search> = items(call).iter().map(|item| Search::one(item, Place::Term, true)).collect();
+    let searches: Vec<Search> =
+        items(call, Place::Term).iter().map(|item| Search::one(item, Place::Term, true)).collect();
     Ok(columns(move |arguments, context| {
         let mut all = polars_arrow::bitmap::Bitmap::new_with_value(true, context.rows);
         for search in &searches {

@@ -162,18 +162,22 @@ fn extract(call: &mut Call) -> Result<Body> {
     }))
 }
 
+/// As in Kusto, a number that is no group's is dropped, and choosing none chooses all.
 fn chosen_groups(call: &Call, regex: &Regex) -> Result<Vec<usize>> {
-    let chosen = call.constant(1).as_array().filter(|array| !array.is_empty());
-    let chosen = chosen.ok_or_else(|| call.error(1, "the groups must be an array of numbers or names"))?;
-    let find = |group: Value| {
-        let index = match group {
-            Value::String(name) => regex.capture_names().position(|candidate| candidate == Some(name)),
-            _ => group.as_long().and_then(|index| usize::try_from(index).ok()),
-        };
-        let index = index.filter(|index| (1..regex.captures_len()).contains(index));
-        index.ok_or_else(|| call.error(1, format!("the regular expression has no group {}", group.to_json())))
-    };
-    chosen.iter().map(find).collect()
+    let misuse = || call.error(1, "the groups must be an array of numbers or names");
+    let (all, mut chosen) = (1..regex.captures_len(), Vec::new());
+    for group in call.constant(1).as_array().ok_or_else(misuse)?.iter() {
+        if let Value::String(name) = group {
+            let index = regex.capture_names().position(|candidate| candidate == Some(name));
+            let missing =
+                || call.error(1, format!("the regular expression has no group {}", group.to_json()));
+            chosen.push(index.ok_or_else(missing)?);
+        } else {
+            let index = usize::try_from(group.as_long().ok_or_else(misuse)?).ok();
+            chosen.extend(index.filter(|index| all.contains(index)));
+        }
+    }
+    Ok(if chosen.is_empty() { all.collect() } else { chosen })
 }
 
 fn extract_all(call: &Call, groups: Vec<usize>, regex: Regex) -> Result<Body> {

@@ -6,7 +6,7 @@ use polars_arrow::bitmap::Bitmap;
 use super::{first_characters, signed_byte_offset};
 use crate::error::{Error, Result};
 use crate::functions::{Body, Context, Function, Naming, columns, ensure_value_fits, row, write};
-use crate::types::{Array, Column, ColumnBuilder, Layout, Type, Values, pack_bits, text_array};
+use crate::types::{Column, ColumnBuilder, Layout, Type, Value, Values, pack_bits, text_array};
 
 const MOST_REPEATS: i64 = 1 << 26;
 
@@ -24,10 +24,13 @@ pub fn functions() -> Vec<Function> {
                     concatenate(&parts.skip(1).collect::<Vec<_>>(), context)
                 }),
             ),
-        Function::new("strcat_array", "Joins an array's items as text, with a delimiter between them.")
-            .alias("array_strcat")
-            .example("strcat_array(dynamic(['ssh', 22]), ':')", r#""ssh:22""#)
-            .form("(array: dynamic, delimiter: text) -> string", write(join_array)),
+        Function::new(
+            "strcat_array",
+            "Joins an array's items as text, with a delimiter between them. A dynamic string gives itself.",
+        )
+        .alias("array_strcat")
+        .example("strcat_array(dynamic(['ssh', 22]), ':')", r#""ssh:22""#)
+        .form("(array: dynamic, delimiter: text) -> string", write(join_array)),
         Function::new("strrep", "Repeats a value's text, up to 67,108,864 times.")
             .example("strrep('ab', 3, '-')", r#""ab-ab-ab""#)
             .form("(value: text, count: long, delimiter?: text) -> string", write(repeat)),
@@ -103,12 +106,16 @@ fn concatenate(parts: &[Column], context: &Context) -> Result<Column> {
     Ok(Column::new(Type::String, Values::Text(text_array(ends, bytes, None))))
 }
 
-fn join_array(out: &mut ColumnBuilder, array: Array, delimiter: &str) -> Result<()> {
+fn join_array(out: &mut ColumnBuilder, value: Value, delimiter: &str) -> Result<()> {
+    let Some(array) = value.as_array() else {
+        out.push(value.as_str());
+        return Ok(());
+    };
     ensure_value_fits(array.len().saturating_mul(delimiter.len()))?;
     let out = out.text();
     for (index, item) in array.iter().enumerate() {
         out.push_str(if index > 0 { delimiter } else { "" });
-        item.write_dynamic_text(out);
+        item.write_dynamic_string(out);
     }
     Ok(())
 }

@@ -119,12 +119,12 @@ fn count(call: &mut Call) -> Result<Body> {
 }
 
 fn first_term(items: &[Value]) -> Result<Body> {
-    let lowered = |item: Value| (!item.is_null()).then(|| item.dynamic_text().to_ascii_lowercase());
+    let lowered = |item: Value| item.dynamic_text().to_ascii_lowercase();
     let terms: Option<Vec<_>> = items[0].as_array().map(|array| array.iter().map(lowered).collect());
     Ok(row(move |text: &str| {
         let text = text.to_ascii_lowercase();
         let occurs = |term: &String| Place::Term.occurs(text.as_bytes(), term.as_bytes());
-        let found = terms.as_ref()?.iter().position(|term| term.as_ref().is_some_and(occurs));
+        let found = terms.as_ref()?.iter().position(occurs);
         Some(found.map_or(-1, |index| index as i64))
     }))
 }
