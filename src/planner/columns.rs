@@ -85,8 +85,26 @@ impl Planner<'_> {
         Ok((input.append(hidden), items))
     }
 
+    /// The results of an expression, under the names that its built-in gives them, or else `""`. Of several,
+    /// the first `written` are taken, or all if that is 0.
+    pub(super) fn named_results(
+        &mut self,
+        expr: &ast::Expr,
+        row: Row,
+        written: usize,
+    ) -> Result<Vec<NamedExpr>> {
+        let (result, outputs) = self.with_outputs(expr, row)?;
+        if outputs.len() <= 1 {
+            return Ok(vec![(outputs.first().map_or("".into(), |only| only.name.clone()), result)]);
+        }
+        let chosen = outputs.iter().enumerate().take(if written == 0 { outputs.len() } else { written });
+        chosen
+            .map(|(index, field)| Ok((field.name.clone(), self.output(result.clone(), &outputs, index)?)))
+            .collect()
+    }
+
     /// An expression, and its results if it calls a built-in that names them.
-    pub(super) fn with_outputs(&mut self, expr: &ast::Expr, row: Row) -> Result<(Expr, Vec<Field>)> {
+    fn with_outputs(&mut self, expr: &ast::Expr, row: Row) -> Result<(Expr, Vec<Field>)> {
         match &expr.kind {
             ExprKind::Call(call)
                 if let Some(function) = functions::scalar(&call.name.text)

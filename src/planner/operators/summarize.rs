@@ -88,23 +88,7 @@ impl Planner<'_> {
                 None => {
                     let outside =
                         Row { schema: Some(&Default::default()), hook: Some(&hook), ..Row::default() };
-                    match self.with_outputs(expr, outside)? {
-                        (results, outputs) if outputs.len() > 1 => {
-                            let chosen = outputs.iter().enumerate().take(if names.is_empty() {
-                                usize::MAX
-                            } else {
-                                names.len()
-                            });
-                            chosen
-                                .map(|(index, field)| {
-                                    Ok((field.name.clone(), self.output(results.clone(), &outputs, index)?))
-                                })
-                                .collect::<Result<_>>()?
-                        }
-                        (result, outputs) => {
-                            vec![(outputs.first().map_or("".into(), |only| only.name.clone()), result)]
-                        }
-                    }
+                    self.named_results(expr, outside, names.len())?
                 }
             };
             check_names(names, results.len())?;
