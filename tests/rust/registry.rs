@@ -163,7 +163,7 @@ fn call_both_ways(
             && matches!(values, [text] if text.value().as_str().trim().parse::<f64>().is_ok()));
     match catch_unwind(AssertUnwindSafe(|| (call(false), call(true)))) {
         Err(_) => Some("panicked".into()),
-        Ok((Some(a), Some(b))) if !(a.len() == b.len() && a.iter().zip(&b).all(agree)) && !may_differ => {
+        Ok((Some(a), Some(b))) if !(may_differ || a.len() == b.len() && a.iter().zip(&b).all(agree)) => {
             Some("differs between constants and columns".into())
         }
         Ok(_) => None,
