@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use regex::{Regex, RegexBuilder};
 
+use super::re2::{Classes, translate};
 use super::signature::Role;
 use super::{Body, Function, Nature};
 use crate::error::{Error, Result, Span};
@@ -26,6 +27,8 @@ pub struct Argument {
     pub constant: Option<Scalar>,
     /// The name that the argument would have as a column.
     pub name: Option<String>,
+    /// Written as that name and nothing more.
+    pub is_bare_name: bool,
     /// Written as `typeof(...)`.
     pub is_type: bool,
     pub span: Span,
@@ -106,10 +109,12 @@ impl Call<'_> {
 pub fn compile_regex(pattern: &str) -> Result<Regex> {
     let build =
         |pattern: &str| RegexBuilder::new(pattern).size_limit(32 << 20).dfa_size_limit(16 << 20).build();
-    let built = match build(pattern) {
-        Err(regex::Error::Syntax(_)) => build(&super::re2::translate(pattern)),
-        built => built,
-    };
+    let mut built = build(pattern);
+    for classes in [Classes::Nested, Classes::Flat] {
+        if let Err(regex::Error::Syntax(_)) = built {
+            built = build(&translate(pattern, classes));
+        }
+    }
     built.map_err(|error| match error {
         regex::Error::Syntax(report) => {
             let reason = report.lines().last().unwrap_or("").trim_start_matches("error: ");
@@ -124,7 +129,9 @@ impl Function {
         if self.nature == Nature::Refused {
             return Err(Error::unsupported(format!("`{}` is not supported", self.name)).hint(self.about));
         }
-        let given: Vec<_> = arguments.iter().map(|argument| (argument.ty, argument.is_type)).collect();
+        let counted = |ty| if self.counts_bools && ty == Type::Bool { Type::Long } else { ty };
+        let given: Vec<_> =
+            arguments.iter().map(|argument| (counted(argument.ty), argument.is_type)).collect();
         let fits = self.forms.iter().filter_map(|form| Some((form.signature()?.fit(&given)?, form)));
         let (fit, form) = fits.min_by_key(|(fit, _)| fit.cost).ok_or_else(|| self.mismatch(&arguments))?;
 
@@ -137,6 +144,7 @@ impl Function {
                     ty,
                     constant,
                     name: None,
+                    is_bare_name: false,
                     is_type: false,
                     span: Span::default(),
                 });
