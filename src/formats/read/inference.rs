@@ -143,9 +143,8 @@ impl<'a> Conventions<'a> {
 }
 
 fn only_looks_like_numbers(name: &str, evidence: &Evidence) -> bool {
-    let are_versions = evidence.forms & form::POINT_NUMBER != 0
-        && evidence.has(seen::POINT_FRACTION)
-        && (names_versions(name) || evidence.fractions.collide());
+    let are_versions = evidence.has(seen::POINT_FRACTION | seen::COMMA_FRACTION) && names_versions(name)
+        || evidence.forms & form::POINT_NUMBER != 0 && evidence.fractions.collide();
     let are_lists = evidence.has(seen::COMMA)
         && (names_lists(name)
             || !evidence.has(seen::NOT_COMMON_PORTS)

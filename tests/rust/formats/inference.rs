@@ -48,6 +48,7 @@ fn versions_and_lists_are_not_numbers() {
         ("OSVersion", "2.9\n2.11", "string"),
         ("agent_version", "1.0", "string"),
         ("Version", "1\n2", "long"),
+        ("Day", "20250102", "long"),
         ("Conversion", "2.9\n2.10", "real"),
         ("Price", "1.50\n2.5\n3.0\n3.00", "real"),
         ("Price", &format!("1.50\n{readings}"), "real"),
@@ -59,6 +60,7 @@ fn versions_and_lists_are_not_numbers() {
     ] {
         assert_eq!(ty(name, cells), expected, "{name} {cells}");
     }
+    assert_eq!(csv("Version;N\n1,10;1\n"), "Version:string,N:long | '1,10',1");
     assert_eq!(csv("Ports;Price\n22,80;22,80\n"), "Ports:string,Price:real | '22,80',22.8");
 }
 
