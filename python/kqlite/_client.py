@@ -127,7 +127,9 @@ class AdxPandasClient(_Connection):
         """Names a pandas, Polars or Arrow table, in place of any that had the name."""
         if not isinstance(name, str):
             raise TypeError(f"a table's name must be a str, not {type(name).__name__}")
-        self._frames[name] = as_table(data)
+        table = as_table(data)
+        self._session.uncover(name)
+        self._frames[name] = table
 
     def remove_table(self, name: str) -> None:
         if self._frames.pop(name, None) is None:

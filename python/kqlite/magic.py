@@ -58,7 +58,8 @@ class KqlMagics(Magics):
         -o VARIABLE   assign the result instead of showing it
 
         The result is a Wrap, or a RenderResult after `render`. The names in `declare query_parameters`
-        take their values from Python variables.
+        take their values from Python variables. A cell of only `let`, `set` and `declare` statements is
+        kept for later cells: `%kql .show declarations` lists those.
         """
         options, query = _split_options(line)
         text = "\n".join(part for part in (query, cell) if part)
@@ -80,6 +81,8 @@ class KqlMagics(Magics):
         if "-o" not in options:
             return result
         self._variables[options["-o"]] = result
+        if is_table(result):
+            client._session.uncover(options["-o"])
         return None
 
     def _surroundings(

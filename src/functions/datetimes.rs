@@ -10,7 +10,7 @@ pub fn functions() -> Vec<Function> {
         Function::new("now", "The instant at which the query began, plus an optional offset.")
             .example("now(90s) - now()", r#""00:01:30""#)
             .form("() -> datetime", prepare(|call| {
-                let now = call.settings.now;
+                let now = call.settings.query_now()?;
                 Ok(row(move || now))
             }))
             .form("(offset: timespan) -> datetime", from_now(1)),
@@ -45,7 +45,7 @@ pub fn functions() -> Vec<Function> {
 
 fn from_now(direction: i64) -> Body {
     prepare(move |call| {
-        let now = call.settings.now;
+        let now = call.settings.query_now()?;
         Ok(unary(move |offset: i64| Some(now.plus(offset.checked_mul(direction)?)?.0)))
     })
 }

@@ -90,12 +90,12 @@ fn integer_bin(values: &Column, sizes: &Column, points: Option<&Column>) -> Resu
 }
 
 fn automatic_bins(call: &mut Call) -> Result<Body> {
-    let option = |name: &str| call.settings.options.get(name).map(Scalar::value);
-    let size = option("query_bin_auto_size").ok_or_else(|| {
+    let option = |name: &str| call.settings.option(name).map(|value| value.map(Scalar::value));
+    let size = option("query_bin_auto_size")?.ok_or_else(|| {
         Error::translation("`bin_auto` has no size")
             .hint("begin the query with `set query_bin_auto_size = 1h;`")
     })?;
-    let point = option("query_bin_auto_at").unwrap_or(Value::Long(0));
+    let point = option("query_bin_auto_at")?.unwrap_or(Value::Long(0));
     if call.ty(0) == Type::Real || size.ty() == Type::Real {
         let grid = size.to_real().zip(point.to_real());
         call.convert(0, Type::Real);

@@ -499,6 +499,13 @@ pub enum CommandKind {
         names: Vec<Name>,
         if_exists: bool,
     },
+    /// These three concern the `let`, `set` and `declare` statements that the session keeps.
+    ShowDeclarations,
+    DropDeclarations {
+        names: Vec<Name>,
+        if_exists: bool,
+    },
+    ClearDeclarations,
     Export {
         format: Name,
         compressed: bool,

@@ -71,8 +71,14 @@ impl Parser<'_> {
                 }
                 CommandKind::DeleteRecords { table, query: self.command_input(properties)? }
             }
-            ("drop", "table" | "tables" | "function" | "functions") => return self.drop_entities(),
-            ("show", "table" | "tables" | "function" | "functions") => return self.show(),
+            ("clear", "declarations") => {
+                self.advance();
+                CommandKind::ClearDeclarations
+            }
+            ("drop", "table" | "tables" | "function" | "functions" | "declaration" | "declarations") => {
+                return self.drop_entities();
+            }
+            ("show", "table" | "tables" | "function" | "functions" | "declarations") => return self.show(),
             ("export", _) => return self.export(properties),
             ("open", _) => CommandKind::Open(self.expression()?),
             ("save", _) => CommandKind::Save(self.expression()?),
@@ -214,11 +220,13 @@ impl Parser<'_> {
 
     fn drop_entities(&mut self) -> Result<Option<CommandKind>> {
         let noun = self.advance().text;
-        let names =
-            if noun.ends_with('s') { self.enclosed_list("(", Self::name)? } else { vec![self.name()?] };
+        // An option's name may have dots in it.
+        let name = if noun.starts_with("declaration") { Self::option_name } else { Self::name };
+        let names = if noun.ends_with('s') { self.enclosed_list("(", name)? } else { vec![name(self)?] };
         let if_exists = self.eat("ifexists");
         Ok((!self.at_further_word()).then(|| match noun {
             "table" | "tables" => CommandKind::DropTables { tables: names, if_exists },
+            "declaration" | "declarations" => CommandKind::DropDeclarations { names, if_exists },
             _ => CommandKind::DropFunctions { names, if_exists },
         }))
     }
@@ -226,6 +234,7 @@ impl Parser<'_> {
     fn show(&mut self) -> Result<Option<CommandKind>> {
         let kind = match self.advance().text {
             "tables" => CommandKind::ShowTables { details: self.eat("details") },
+            "declarations" => CommandKind::ShowDeclarations,
             "functions" => CommandKind::ShowFunctions(None),
             "function" => CommandKind::ShowFunctions(Some(self.name()?)),
             _ if self.at("*") => return Ok(None),

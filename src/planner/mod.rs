@@ -5,6 +5,7 @@ mod builtins;
 mod columns;
 mod graph;
 mod invocation;
+mod kept;
 mod lists;
 mod names;
 mod operators;
@@ -22,9 +23,11 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 pub use graph::names_graph_tables;
+pub use kept::Declaration;
 pub use outline::Declared;
 pub use plugins::{PLUGINS, Plugin, REFUSED as REFUSED_PLUGINS};
 use scope::Scope;
+pub use statement::needs_cluster;
 
 use crate::control::Control;
 use crate::engine::graph::GraphPlan;
@@ -66,6 +69,7 @@ pub struct Planner<'a> {
     /// For completion: no data is read, so whatever a subquery or a file would decide is empty.
     pub is_dry: bool,
     scope: Scope,
+    kept: kept::KeptNames,
     /// The text that the spans in hand refer to.
     source: Arc<str>,
     /// How many pipelines enclose the expression in hand.
@@ -116,6 +120,7 @@ impl<'a> Planner<'a> {
             settings: Settings { now: Datetime::now(), is_adxlite, ..Settings::default() },
             is_dry: false,
             scope: Scope::default(),
+            kept: Default::default(),
             source: "".into(),
             pipelines: 0,
             inner_render: None,

@@ -11,7 +11,10 @@ use crate::parser::ast;
 
 /// Newest first. A declaration keeps the scope that it was made in.
 #[derive(Clone, Default)]
-pub struct Scope(Option<Rc<Entry>>);
+pub struct Scope(Option<Rc<Entry>>, Hidden);
+
+/// Entries of the chain that are passed over, as a kept declaration does not see itself.
+type Hidden = Vec<Rc<Entry>>;
 
 pub struct Entry {
     pub name: String,
@@ -30,6 +33,8 @@ pub enum Meaning {
     /// A function's parameter, which hides a column of the same name.
     Parameter(Bound),
     Known(Bound),
+    /// A kept query parameter, whose value is asked for when first used.
+    QueryParameter(Box<ast::Parameter>, OnceCell<Bound>),
     Function(Arc<ast::Function>),
     Pattern(Arc<ast::Pattern>),
 }
@@ -37,6 +42,11 @@ pub enum Meaning {
 impl Scope {
     pub fn entries(&self) -> impl Iterator<Item = &Rc<Entry>> {
         std::iter::successors(self.0.as_ref(), |entry| entry.outer.0.as_ref())
+            .filter(|entry| !self.1.iter().any(|hidden| Rc::ptr_eq(hidden, entry)))
+    }
+
+    pub fn without(&self, hidden: Hidden) -> Scope {
+        Scope(self.0.clone(), hidden)
     }
 
     pub fn find(&self, name: &str) -> Option<Rc<Entry>> {
@@ -71,14 +81,14 @@ impl Planner<'_> {
         let (outer, source) = (self.scope.clone(), self.source.clone());
         let declared = outer.0.as_ref().map_or_else(Rc::default, |entry| entry.declared.clone());
         declared.borrow_mut().insert(name.to_owned());
-        self.scope = Scope(Some(Rc::new(Entry {
+        self.scope.0 = Some(Rc::new(Entry {
             name: name.to_owned(),
             meaning,
             outer,
             source,
             pipelines: self.pipelines,
             declared,
-        })));
+        }));
     }
 
     /// Runs `work` with the names and the text that were in force at `entry`'s declaration.
@@ -89,7 +99,7 @@ impl Planner<'_> {
     ) -> Result<T> {
         let scope = std::mem::replace(&mut self.scope, entry.outer.clone());
         let source = std::mem::replace(&mut self.source, entry.source.clone());
-        let outcome = work(self).map_err(|error| error.in_source(&entry.source));
+        let outcome = self.with_kept_names(entry, work).map_err(|error| error.in_source(&entry.source));
         (self.scope, self.source) = (scope, source);
         outcome
     }
@@ -106,6 +116,13 @@ impl Planner<'_> {
                     self.pipelines = pipelines;
                     let bound = bound?;
                     planned.get_or_init(|| bound).clone()
+                }
+            },
+            Meaning::QueryParameter(parameter, given) => match given.get() {
+                Some(bound) => bound.clone(),
+                None => {
+                    let bound = self.at_declaration(entry, |planner| planner.query_parameter(parameter))?;
+                    given.get_or_init(|| bound).clone()
                 }
             },
             Meaning::Function(_) => return self.invoke(entry, None, &[], Row::default()),

@@ -18,18 +18,9 @@ impl Planner<'_> {
         self.declaration(statement).map_err(|error| error.at(statement.span).in_source(source))
     }
 
-    /// Plans a declared `let` now, so that a mistake in it shows at once.
-    pub fn verify(&mut self, name: &str) -> Result<()> {
-        match self.scope.find(name) {
-            Some(entry) if matches!(entry.meaning, Meaning::Let(..)) => self.resolve(&entry).map(drop),
-            _ => Ok(()),
-        }
-    }
-
     pub fn query(&mut self, query: &ast::Expr, source: &Arc<str>) -> Result<Vec<Planned>> {
         let mut results = self.whole_results(query, source)?;
-        let most =
-            self.settings.options.get("query_take_max_records").and_then(|most| most.value().as_long());
+        let most = self.settings.option("query_take_max_records")?.and_then(|most| most.value().as_long());
         if let Some(most) = most.and_then(|most| usize::try_from(most).ok()) {
             results.iter_mut().for_each(|result| result.plan = result.plan.take(most));
         }
@@ -37,6 +28,9 @@ impl Planner<'_> {
     }
 
     fn whole_results(&mut self, query: &ast::Expr, source: &Arc<str>) -> Result<Vec<Planned>> {
+        // Every query uses these, so none may run without them.
+        self.settings.option("dialect")?;
+        self.settings.option("max_memory_consumption_per_query_per_node")?;
         self.source = source.clone();
         self.results(query).map_err(|error| error.in_source(source))
     }
@@ -120,12 +114,12 @@ impl Planner<'_> {
             }
             StatementKind::Set { name, value } => self.set(name, value.as_ref())?,
             StatementKind::QueryParameters(parameters) => {
-                parameters.iter().try_for_each(|it| self.query_parameter(it))?
+                for parameter in parameters {
+                    let value = self.query_parameter(parameter)?;
+                    self.define(&parameter.name.text, Meaning::Known(value));
+                }
             }
-            StatementKind::Unsupported(words) => {
-                return Err(Error::unsupported(format!("`{words}` needs a cluster"))
-                    .hint(super::tables::ONE_DATABASE));
-            }
+            StatementKind::Unsupported(words) => return Err(needs_cluster(words)),
             StatementKind::Query(query) if super::names_graph_tables(query) => {
                 self.results(query).map(drop)?
             }
@@ -167,11 +161,12 @@ impl Planner<'_> {
             }
             _ => {}
         }
+        self.settings.invalid_options.remove(&name.text);
         self.settings.options.insert(name.text.clone(), value);
         Ok(())
     }
 
-    fn query_parameter(&mut self, parameter: &ast::Parameter) -> Result<()> {
+    pub(super) fn query_parameter(&mut self, parameter: &ast::Parameter) -> Result<Bound> {
         let ast::Parameter { name, ty: ParameterType::Scalar(ty), default } = parameter else {
             return Err(Error::translation("a query parameter cannot be a table").at(parameter.name.span));
         };
@@ -195,7 +190,10 @@ impl Planner<'_> {
                 format!("the query parameter `{}` must be {ty:#}, and `{}` is not", name.text, given.value());
             return Err(Error::translation(message).at(name.span));
         }
-        self.define(&name.text, Meaning::Known(Bound::Scalar(Expr::constant(value))));
-        Ok(())
+        Ok(Bound::Scalar(Expr::constant(value)))
     }
+}
+
+pub fn needs_cluster(keywords: &str) -> Error {
+    Error::unsupported(format!("`{keywords}` needs a cluster")).hint(super::tables::ONE_DATABASE)
 }

@@ -123,6 +123,13 @@ impl PySession {
         })
     }
 
+    fn uncover(&self, py: Python, name: String) -> PyResult<()> {
+        self.with(py, move |session, _| {
+            session.uncover(&name);
+            Ok(())
+        })
+    }
+
     fn table_names(&self, py: Python) -> PyResult<Vec<String>> {
         self.with(py, |session, _| session.table_names())
     }

@@ -27,6 +27,16 @@ Ports",
 53",
     },
     Entry {
+        keyword: ".clear declarations",
+        aliases: &[],
+        syntax: ".clear declarations",
+        description: "Forgets every `let`, `set` and `declare` statement that is kept from earlier cells.",
+        example: ".clear declarations;
+.show declarations | count",
+        output: "Count:long
+0",
+    },
+    Entry {
         keyword: ".clear table",
         aliases: &[],
         syntax: ".clear table Table data",
@@ -88,6 +98,17 @@ print Twice(4)",
         example: ".set Ports <| print port = 22;
 .delete table Ports records <| Ports | where port < 100;
 Ports | count",
+        output: "Count:long
+0",
+    },
+    Entry {
+        keyword: ".drop declaration",
+        aliases: &[".drop declarations"],
+        syntax: ".drop declaration Name [ifexists]
+.drop declarations (Name, ...) [ifexists]",
+        description: "Forgets kept `let`, `set` and `declare` statements, by the name that each defines or the option that it sets.",
+        example: ".drop declaration query_now ifexists;
+.show declarations | where Name == 'query_now' | count",
         output: "Count:long
 0",
     },
@@ -222,6 +243,15 @@ Ports",
 Ports",
         output: r#"name:string
 "ssh""#,
+    },
+    Entry {
+        keyword: ".show declarations",
+        aliases: &[],
+        syntax: ".show declarations",
+        description: "Lists the `let`, `set` and `declare` statements that are kept from cells that held nothing else, with their `Name`, `Kind` and `Statement`.",
+        example: ".show declarations | where Kind == 'set' | count",
+        output: "Count:long
+0",
     },
     Entry {
         keyword: ".show functions",

@@ -3,6 +3,7 @@
 mod assist;
 mod catalog;
 mod commands;
+mod kept;
 mod request;
 mod run;
 
@@ -20,14 +21,13 @@ use crate::types::{Schema, Type};
 pub struct Session {
     database: Database,
     dialect: Dialect,
-    /// The declarations of earlier cells that held nothing else.
-    kept: Vec<run::Declaration>,
+    kept: kept::Kept,
 }
 
 impl Session {
     pub fn open(options: Options) -> Result<Session> {
         let database = Database::open(options.path.as_deref(), options.read_only)?;
-        Ok(Session { database, dialect: options.dialect, kept: Vec::new() })
+        Ok(Session { database, dialect: options.dialect, kept: Default::default() })
     }
 
     /// For a forked process: opens the database's file anew. SQLite forbids using the parent's
@@ -48,9 +48,9 @@ impl Session {
         mode: StoreMode,
         control: &Control,
     ) -> Result<usize> {
-        control.guard(|| {
-            self.database.write(control, |transaction| store(transaction, name, source, mode, false))
-        })
+        let write =
+            || self.database.write(control, |transaction| store(transaction, name, source, mode, false));
+        control.guard(write).inspect(|_| self.uncover(name))
     }
 
     /// As [`Session::ingest`], from the files that `file(pattern)` reads. What is appended to a string column
@@ -78,7 +78,12 @@ impl Session {
                 files.confirm(control).map(|()| rows)
             })
         };
-        control.guard(|| OpenFiles::guessing(control, ingest))
+        control.guard(|| OpenFiles::guessing(control, ingest)).inspect(|_| self.uncover(name))
+    }
+
+    /// Forgets any kept declaration of `name`, because a table has taken the name.
+    pub fn uncover(&mut self, name: &str) {
+        self.kept.uncover(name);
     }
 
     pub fn table_names(&self) -> Result<Vec<String>> {

@@ -9,20 +9,19 @@ use super::{Dialect, Output, OutputKind, Request, Session};
 use crate::error::Result;
 use crate::formats::OpenFiles;
 use crate::parser::ast::{Body, Command, CommandKind, Expr, Statement, StatementKind};
-use crate::planner::{Planned, Planner};
+use crate::planner::{Declaration, Planned, Planner};
 use crate::source::Source;
 use crate::storage::Database;
 use crate::types::Table;
 use crate::{engine, parser};
-
-/// A `let`, `set` or `declare`, with the text that it was written in.
-pub(super) type Declaration = (Statement, Arc<str>);
 
 type Show<'s> = &'s mut dyn FnMut(Output) -> Result<()>;
 
 /// What each statement of one script is planned with.
 struct Script<'a> {
     source: Arc<str>,
+    kept: Vec<Declaration>,
+    /// The script's own, so far.
     declarations: Vec<Declaration>,
     dialect: Dialect,
     request: Request<'a>,
@@ -45,7 +44,8 @@ impl Session {
             !matches!(statement.kind, StatementKind::Query(_) | StatementKind::Command(_))
         };
         let only_declares = statements.iter().all(is_declaration);
-        let mut script = Script { source, declarations: self.kept.clone(), dialect: self.dialect, request };
+        let kept = self.kept.declarations();
+        let mut script = Script { source, kept, declarations: Vec::new(), dialect: self.dialect, request };
         let mut statements = statements.into_iter();
         while let Some(statement) = statements.next() {
             let started = Instant::now();
@@ -61,16 +61,21 @@ impl Session {
                     let (kind, table) =
                         self.command(command, &script).map_err(|error| error.at(statement.span))?;
                     let (name, elapsed) = (PRIMARY.into(), started.elapsed());
-                    let display_rows =
-                        script.planning(&self.database, |planner| Ok(display_rows(planner)))?;
+                    script.kept = self.kept.declarations();
+                    // The commands that repair an invalid option must not fail on it.
+                    let display_rows = script
+                        .planning(&self.database, |planner| Ok(display_rows(planner).ok().flatten()))?;
                     show(Output { kind, name, table, render: None, elapsed, display_rows })?;
                 }
                 _ => script.declarations.push((statement, script.source.clone())),
             }
         }
         if only_declares {
-            script.verify(&self.database, self.kept.len())?;
-            self.kept = script.declarations;
+            let cell = std::mem::take(&mut script.declarations);
+            let kept = self.kept.with(&cell)?;
+            script.kept = kept.declarations();
+            script.verify(&self.database, &cell)?;
+            self.kept = kept;
         }
         Ok(())
     }
@@ -113,6 +118,7 @@ impl Session {
             &CommandContext {
                 source,
                 control: script.request.control,
+                kept: &script.kept,
                 declarations: &script.declarations,
                 environment: script.request.environment,
                 files,
@@ -140,6 +146,7 @@ impl Script<'_> {
         let names = Names { database, environment: self.request.environment, files };
         let mut planner = Planner::new(&names, self.request.control, self.dialect == Dialect::Adxlite);
         planner.settings.database_name = database.name();
+        planner.declare_kept(&self.kept)?;
         self.declarations.iter().try_for_each(|(statement, source)| planner.declare(statement, source))?;
         work(&mut planner)
     }
@@ -150,7 +157,7 @@ impl Script<'_> {
             let results = planner.query(query, &self.source)?;
             let output = |Planned { name, plan, render }| {
                 let table = engine::run(&plan, self.request.control)?;
-                let (name, display_rows) = (name.unwrap_or_else(|| PRIMARY.into()), display_rows(planner));
+                let (name, display_rows) = (name.unwrap_or_else(|| PRIMARY.into()), display_rows(planner)?);
                 Ok(Output {
                     kind: OutputKind::Rows,
                     name,
@@ -168,18 +175,16 @@ impl Script<'_> {
         outputs?.into_iter().try_for_each(show)
     }
 
-    /// Finds the mistakes in the declarations from `first` on.
-    fn verify(&self, database: &Database, first: usize) -> Result<()> {
+    /// Finds the mistakes in a cell whose declarations are among the kept ones.
+    fn verify(&self, database: &Database, cell: &[Declaration]) -> Result<()> {
         let _watch = database.watch(self.request.control);
         self.planning(database, |planner| {
-            self.declarations[first..].iter().try_for_each(|(statement, _)| match &statement.kind {
-                StatementKind::Let { name, .. } => planner.verify(&name.text),
-                _ => Ok(()),
-            })
+            cell.iter().try_for_each(|(statement, _)| planner.verify(statement))
         })
     }
 }
 
-fn display_rows(planner: &Planner) -> Option<usize> {
-    planner.settings.options.get("display_rows")?.value().as_long()?.try_into().ok()
+fn display_rows(planner: &Planner) -> Result<Option<usize>> {
+    let rows = planner.settings.option("display_rows")?;
+    Ok(rows.and_then(|rows| rows.value().as_long()?.try_into().ok()))
 }

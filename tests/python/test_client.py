@@ -327,3 +327,28 @@ def test_deep_json_is_pointed_at_however_little_is_read(read):
     text = """strcat('{"a":', strrep('[', 300 + i), strrep(']', 300 + i), '}')"""
     with pytest.raises(kqlite.ExecutionError, match=r"\^{10} filter such rows"):
         kqlite.Client().query(f"range i from 1 to 2 step 1 | extend d = parse_json({text}) | project {read}")
+
+
+def test_ingesting_under_a_kept_name_makes_it_mean_the_table(tmp_path):
+    frame, path = pd.DataFrame({"n": [1, 2]}), tmp_path / "n.csv"
+    frame.to_csv(path, index=False)
+    client, in_place = Client(), AdxPandasClient()
+    for owner, store in [
+        (client, lambda: client.ingest("T", frame)),
+        (client, lambda: client.ingest("T", path)),
+        (client, lambda: client.ingest("T", frame.head(0), "append")),
+        (in_place, lambda: in_place.add_table("T", frame)),
+    ]:
+        owner.query("let T = print n = 0; let user = T;")
+        store()
+        assert owner.query("user").n.tolist() == [1, 2]
+
+
+def test_a_kept_parameter_is_needed_only_by_queries_that_use_it():
+    client = Client()
+    client.query("declare query_parameters(least: long); let twice = 2 * least;", {"least": 1})
+    assert client.query("print n = 1").n[0] == 1
+    assert client.query("print n = twice", {"least": 4}).n[0] == 8
+    with pytest.raises(KqlError, match="`least` has no value"):
+        client.query("print twice")
+    assert client.query(".show declarations").Name.tolist() == ["least", "twice"]

@@ -328,3 +328,12 @@ def test_the_kernel_ends_with_its_parent(tmp_path):
         parent.kill()
         # The kernel inherited this pipe, so it closes only when the kernel has gone too.
         assert parent.communicate(timeout=PATIENCE)[0] == b""
+
+
+def test_kept_declarations_go_by_name(tmp_path):
+    with Kernel(tmp_path) as kernel:
+        kernel.cells(".set T <| range v from 10 to 40 step 10")
+        for cell in ("let limit = 15;", "let big = T | where v > limit;", "let limit = 35;"):
+            assert kernel.run(cell)[0]["status"] == "ok"
+        assert kernel.cells("big") == ["40"]
+        assert kernel.cells(".show declarations | project Name") == ["limit", "big"]

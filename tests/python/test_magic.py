@@ -52,6 +52,23 @@ def test_a_cell_shows_each_result_and_keeps_lone_lets(shell, capsys):
     assert "earlier" in capsys.readouterr().out
 
 
+def test_kept_declarations_go_by_name(shell, logs):
+    shell.user_ns.update(logs=logs, least=0)
+    narrow = "let logs = logs | where status > limit | extend status = status + 1;"
+    for cell in (
+        "declare query_parameters(least: long); let limit = 450;",
+        narrow,
+        narrow,
+        "let limit = 400;",
+    ):
+        shell.run_cell(f"%%kql\n{cell}").raise_error()
+    del shell.user_ns["least"]
+    assert answer(shell, "%kql logs | project status") == [[501], [405]]
+    assert answer(shell, "%kql .drop declaration logs; logs | count") == [[4]]
+    shell.run_cell("%kql -o limit logs | take 1").raise_error()
+    assert answer(shell, "%kql limit | count") == [[1]]
+
+
 def test_a_mistake_shows_no_traceback(shell, logs, capsys):
     shell.user_ns["logs"] = logs
     assert isinstance(shell.run_cell("%%kql\nlogs\n| project User").error_in_exec, TranslationError)

@@ -7,6 +7,7 @@ mod display;
 mod formats;
 mod generator;
 mod geo;
+mod kept;
 mod limits;
 mod operators;
 mod oracle;

@@ -28,17 +28,17 @@ pub fn functions() -> Vec<Function> {
             "An address's country, state, city, latitude and longitude, from the file named by `set geoip_database`.",
         )
         .example("geo_info_from_ip_address('not an address')", "null")
-        .form("(ip: string) -> dynamic", prepare(|call| Ok(locator(call)))),
+        .form("(ip: string) -> dynamic", prepare(|call| locator(call))),
     ]
 }
 
 /// The file is opened at the first address, so that planning and completion never read it.
-fn locator(call: &Call) -> Body {
-    let named = call.settings.options.get("geoip_database").map(|path| path.value().as_str().into());
+fn locator(call: &Call) -> Result<Body> {
+    let named = call.settings.option("geoip_database")?.map(|path| path.value().as_str().into());
     let path =
         named.or_else(|| std::env::var_os("KQLITE_GEOIP")).filter(|path| !path.is_empty()).map(PathBuf::from);
     let opened = OnceLock::new();
-    write(move |out: &mut ColumnBuilder, address: &str| {
+    Ok(write(move |out: &mut ColumnBuilder, address: &str| {
         let Ok(address) = address.parse::<IpAddr>() else { return Ok(()) };
         let path = path.as_deref().ok_or_else(|| {
             Error::execution("`geo_info_from_ip_address` needs a database of addresses").hint(HOW_TO_GET_ONE)
@@ -46,7 +46,7 @@ fn locator(call: &Call) -> Body {
         let database = opened.get_or_init(|| open(path)).as_ref().map_err(Error::clone)?;
         describe(out, database, address.to_canonical())
             .map_err(|_| unreadable(path, "it is damaged, or holds no cities"))
-    })
+    }))
 }
 
 fn unreadable(path: &Path, why: &str) -> Error {

@@ -17,6 +17,19 @@ pub struct Settings {
     pub is_adxlite: bool,
     pub database_name: String,
     pub options: HashMap<String, Scalar>,
+    /// Kept options whose values can no longer be worked out, each with the reason.
+    pub invalid_options: HashMap<String, Error>,
+}
+
+impl Settings {
+    /// Fails if the option is invalid, so that only what reads it does.
+    pub fn option(&self, name: &str) -> Result<Option<&Scalar>> {
+        self.invalid_options.get(name).map_or(Ok(self.options.get(name)), |error| Err(error.clone()))
+    }
+
+    pub fn query_now(&self) -> Result<Datetime> {
+        self.option("query_now").map(|_| self.now)
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -148,7 +148,7 @@ impl Planner<'_> {
                 None => afterwards.push(condition),
             }
         }
-        let most_steps = self.settings.options.get("graph_max_steps").map(|steps| {
+        let most_steps = self.settings.option("graph_max_steps")?.map(|steps| {
             let steps = steps.value().as_long().and_then(|steps| usize::try_from(steps).ok());
             steps.ok_or_else(|| Error::translation("`graph_max_steps` must be a whole number, zero or more"))
         });

@@ -8,9 +8,8 @@ use super::typed::string_value;
 use crate::error::{Error, Result};
 use crate::parser::ast::{ExprKind, Name};
 use crate::parser::{Token, TokenKind, parse_expression, tokenize};
-use crate::planner::{Catalog, Declared};
+use crate::planner::{Catalog, Declaration, Declared};
 use crate::reference::{self, Kind, Topic, fenced, pages};
-use crate::session::run::Declaration;
 use crate::session::{Environment, Session};
 use crate::types::{Scalar, Schema, Table, Type, quote_name};
 

@@ -17,12 +17,12 @@ use foldhash::HashSet;
 use self::place::Place;
 use self::typed::{Form, Typed};
 use super::catalog::Names;
-use super::run::Declaration;
+use super::kept::Kept;
 use super::{Dialect, Environment, Session};
 use crate::control::Control;
 use crate::error::Result;
 use crate::formats::OpenFiles;
-use crate::planner::Planner;
+use crate::planner::{Declaration, Planner};
 use crate::stack::guarded;
 
 #[derive(Clone, Debug, Default)]
@@ -45,6 +45,7 @@ pub struct Completion {
 /// What the session knows at some point in a cell.
 struct Assistant<'a> {
     names: &'a Names<'a>,
+    kept: &'a Kept,
     planner: Planner<'a>,
 }
 
@@ -52,7 +53,7 @@ impl Session {
     /// What may be written at `cursor`, which counts code points, as Jupyter and Python do.
     pub fn complete(&self, text: &str, cursor: usize, environment: Option<&dyn Environment>) -> Completions {
         let offset = byte_offset(text, cursor);
-        let found = self.assisting(&self.kept, environment, |assistant| Ok(assistant.complete(text, offset)));
+        let found = self.assisting(&[], environment, |assistant| Ok(assistant.complete(text, offset)));
         let (span, items) = found.ok().flatten().unwrap_or((offset..offset, Vec::new()));
         let [start, end] = [span.start, span.end].map(|offset| text[..offset].chars().count());
         Completions { replaced: start..end, items }
@@ -66,7 +67,7 @@ impl Session {
         environment: Option<&dyn Environment>,
     ) -> Option<String> {
         let offset = byte_offset(text, cursor);
-        self.assisting(&self.kept, environment, |assistant| Ok(assistant.inspect(text, offset))).ok()?
+        self.assisting(&[], environment, |assistant| Ok(assistant.inspect(text, offset))).ok()?
     }
 
     fn assisting<T>(
@@ -80,11 +81,12 @@ impl Session {
         guarded(|| {
             let mut planner = Planner::new(&names, &control, self.dialect == Dialect::Adxlite);
             planner.is_dry = true;
+            planner.declare_kept(&self.kept.declarations())?;
             for (statement, source) in declarations {
                 // A declaration that fails takes only its own name with it.
                 _ = planner.declare(statement, source);
             }
-            work(&mut Assistant { names: &names, planner })
+            work(&mut Assistant { names: &names, kept: &self.kept, planner })
         })
     }
 }

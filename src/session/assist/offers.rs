@@ -197,12 +197,12 @@ impl Assistant<'_> {
             }
             [".create", "table"] => Vec::new(),
             [".append" | ".set-or-append" | ".set-or-replace"] | [.., "table"] => self.stored_tables(),
-            [".drop", noun, ..] if place.is_nested && !place.is_after_value() => {
-                match noun.starts_with("table") {
-                    true => self.stored_tables(),
-                    false => self.stored_functions(),
-                }
-            }
+            [".drop", noun, ..] if place.is_nested && !place.is_after_value() => match noun {
+                _ if noun.starts_with("table") => self.stored_tables(),
+                _ if noun.starts_with("declaration") => self.kept_names(),
+                _ => self.stored_functions(),
+            },
+            [".drop", "declaration"] => self.kept_names(),
             [".alter" | ".create-or-alter" | ".drop" | ".show", "function"] => self.stored_functions(),
             [".export"] => words(&["to", "compressed to"], "keyword"),
             [".export", .., "to"] => words(grammar::EXPORT_FORMATS, "keyword"),
@@ -270,6 +270,10 @@ impl Assistant<'_> {
             Some(Offer::users(name, "function", self.names.database.function(name).ok()??.parameters()))
         };
         self.names.function_names().unwrap_or_default().iter().filter_map(offer).collect()
+    }
+
+    fn kept_names(&self) -> Vec<Offer> {
+        self.kept.names().map(|name| Offer::users(name, "value", "")).collect()
     }
 
     /// The `let` names and parameters that are `wanted`.

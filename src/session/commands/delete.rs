@@ -41,7 +41,8 @@ impl Runner<'_> {
             }
             _ => false,
         };
-        let earlier = self.context.declarations.iter().map(|(statement, _)| statement);
+        let earlier =
+            self.context.kept.iter().chain(self.context.declarations).map(|(statement, _)| statement);
         let environment = self.context.environment;
         if earlier.chain(&query.statements).any(declares)
             || environment.is_some_and(|environment| environment.table_names().contains(&table.text))
@@ -51,7 +52,7 @@ impl Runner<'_> {
                 "here `{}` names something other than the stored table",
                 table.text
             ))
-            .hint("rename the `let`, function or DataFrame that hides it"));
+            .hint("rename the `let`, function or DataFrame that hides it; `.drop declaration` forgets a kept `let`"));
         }
         Ok(())
     }

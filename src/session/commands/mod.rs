@@ -9,12 +9,13 @@ mod tables;
 use std::sync::Arc;
 
 use self::properties::Properties;
-use super::run::Declaration;
+use super::kept::stored_names;
 use super::{Environment, OutputKind, Session};
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::formats::OpenFiles;
 use crate::parser::ast::{Body, Command, CommandKind, Expr};
+use crate::planner::Declaration;
 use crate::source::Source;
 use crate::storage::Database;
 use crate::types::{Scalar, Table};
@@ -27,6 +28,7 @@ pub(super) struct CommandContext<'a> {
     /// The text that the command's spans refer to.
     pub source: &'a str,
     pub control: &'a Control,
+    pub kept: &'a [Declaration],
     pub declarations: &'a [Declaration],
     pub environment: Option<&'a dyn Environment>,
     pub files: &'a OpenFiles,
@@ -51,6 +53,7 @@ impl Session {
         use CommandKind::*;
         let database = &self.database;
         let _watch = database.watch(context.control);
+        let stored = stored_names(&command.kind, database)?;
         let runner =
             Runner { database, context, properties: Properties::of(&command.properties, database, context)? };
         let table = match &command.kind {
@@ -75,6 +78,9 @@ impl Session {
             }
             ShowFunctions(name) => runner.show_functions(name.as_ref()),
             DropFunctions { names, if_exists } => runner.drop_functions(names, *if_exists),
+            ShowDeclarations => Ok(self.kept.list()),
+            DropDeclarations { names, if_exists } => self.kept.forget(names, *if_exists),
+            ClearDeclarations => Ok(self.kept.clear()),
             Export { format, compressed, paths, query } => runner.export(format, *compressed, paths, query),
             Save(path) => runner.save(path),
             Open(path) => runner.open(path).map(|(opened, receipt)| {
@@ -86,7 +92,11 @@ impl Session {
                 .hint("`.help commands` lists those that it has")),
             Help(_) | Piped { .. } => Err(Error::internal("a query reached the command runner")),
         }?;
-        let only_shows = matches!(command.kind, ShowTables { .. } | ShowTable { .. } | ShowFunctions(_));
+        stored.into_iter().for_each(|name| self.kept.uncover(&name.text));
+        let only_shows = matches!(
+            command.kind,
+            ShowTables { .. } | ShowTable { .. } | ShowFunctions(_) | ShowDeclarations
+        );
         Ok((if only_shows { OutputKind::Rows } else { OutputKind::Receipt }, table))
     }
 }

@@ -1,0 +1,132 @@
+//! The declarations of cells that held nothing else, by name, and the commands that list and forget them.
+
+use indexmap::IndexMap;
+
+use crate::error::{Error, Result, Span};
+use crate::parser::ast::{CommandKind, Name, Parameter, ParameterType, Statement, StatementKind};
+use crate::planner::Declaration;
+use crate::storage::Database;
+use crate::types::{Scalar, Schema, Table, Type, quote_name};
+
+/// Each name has the statements of the last cell that defined it, and keeps its place when redefined.
+#[derive(Clone, Default)]
+pub(super) struct Kept(IndexMap<(Namespace, String), Vec<Declaration>>);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Namespace {
+    Names,
+    Options,
+}
+
+impl Kept {
+    pub fn declarations(&self) -> Vec<Declaration> {
+        self.0.values().flatten().cloned().collect()
+    }
+
+    /// These declarations, with a cell's in place of those of the same names.
+    pub fn with(&self, cell: &[Declaration]) -> Result<Kept> {
+        let mut added = Kept::default();
+        for (statement, source) in cell {
+            let mut add = |namespace, name: &Name, kind| {
+                let declaration = (Statement { kind, span: statement.span }, source.clone());
+                added.0.entry((namespace, name.text.clone())).or_default().push(declaration);
+            };
+            match &statement.kind {
+                kind @ (StatementKind::Let { name, .. } | StatementKind::LetFunction { name, .. }) => {
+                    add(Namespace::Names, name, kind.clone())
+                }
+                kind @ StatementKind::Pattern(pattern) => add(Namespace::Names, &pattern.name, kind.clone()),
+                kind @ StatementKind::Set { name, .. } => add(Namespace::Options, name, kind.clone()),
+                StatementKind::QueryParameters(parameters) => parameters.iter().for_each(|parameter| {
+                    add(
+                        Namespace::Names,
+                        &parameter.name,
+                        StatementKind::QueryParameters(vec![parameter.clone()]),
+                    )
+                }),
+                StatementKind::Unsupported(words) => {
+                    return Err(crate::planner::needs_cluster(words).at(statement.span));
+                }
+                StatementKind::Query(_) | StatementKind::Command(_) => {}
+            }
+        }
+        let mut all = self.clone();
+        all.0.extend(added.0);
+        Ok(all)
+    }
+
+    /// Of declarations and options alike.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(|(_, name)| name.as_str())
+    }
+
+    /// Lets `name` mean the table or the stored function again.
+    pub fn uncover(&mut self, name: &str) {
+        self.0.shift_remove(&(Namespace::Names, name.to_owned()));
+    }
+
+    /// `.drop declarations`. Returns those that remain.
+    pub fn forget(&mut self, names: &[Name], if_exists: bool) -> Result<Table> {
+        let missing = names.iter().find(|name| !if_exists && self.names().all(|kept| kept != name.text));
+        if let Some(name) = missing {
+            return Err(Error::translation(format!("no kept declaration `{}`", name.text))
+                .at(name.span)
+                .hint("`.show declarations` lists them")
+                .suggest(&name.text, self.names()));
+        }
+        self.0.retain(|(_, kept), _| names.iter().all(|name| name.text != *kept));
+        Ok(self.list())
+    }
+
+    /// `.clear declarations`.
+    pub fn clear(&mut self) -> Table {
+        self.0.clear();
+        self.list()
+    }
+
+    /// `.show declarations`.
+    pub fn list(&self) -> Table {
+        let mut rows = Vec::new();
+        for ((_, name), declarations) in &self.0 {
+            for (statement, source) in declarations {
+                let (kind, text) = described(statement, source);
+                rows.push(vec![Scalar::of(name), Scalar::of(kind), Scalar::of(text)]);
+            }
+        }
+        Table::from_rows(Schema::of(&["Name", "Kind", "Statement"].map(|name| (name, Type::String))), &rows)
+    }
+}
+
+/// The names that `command` is about to store a table or a function under.
+pub(super) fn stored_names<'c>(command: &'c CommandKind, database: &Database) -> Result<Vec<&'c Name>> {
+    use CommandKind::*;
+    Ok(match command {
+        Store { table: name, .. }
+        | IngestInline { table: name, .. }
+        | IngestFiles { table: name, .. }
+        | DefineFunction { name, .. } => vec![name],
+        CreateTables { tables, .. } => tables.iter().map(|(name, _)| name).collect(),
+        RenameTables(pairs) => {
+            // With `ifexists`, a pair may be skipped.
+            let tables = database.table_names()?;
+            pairs.iter().filter(|(old, ..)| tables.contains(&old.text)).map(|(_, new, _)| new).collect()
+        }
+        _ => Vec::new(),
+    })
+}
+
+/// A statement's keyword and text. A query parameter is kept apart from those that it was declared with.
+fn described(statement: &Statement, source: &str) -> (&'static str, String) {
+    let text = |span: Span| source.get(span.start..span.end).unwrap_or_default();
+    match &statement.kind {
+        StatementKind::QueryParameters(parameters)
+            if let [Parameter { name, ty: ParameterType::Scalar(ty), default }] = &parameters[..] =>
+        {
+            let default = default.as_ref().map_or(String::new(), |value| format!(" = {}", text(value.span)));
+            ("declare", format!("declare query_parameters({}: {ty}{default})", quote_name(&name.text)))
+        }
+        StatementKind::Let { .. } | StatementKind::LetFunction { .. } => ("let", text(statement.span).into()),
+        StatementKind::Set { .. } => ("set", text(statement.span).into()),
+        _ => ("declare", text(statement.span).into()),
+    }
+}
