@@ -75,7 +75,7 @@ class RenderResult(Tabular):
 
     @cached_property
     def df(self) -> pd.DataFrame:
-        """The rows, which `render` does not change."""
+        """A copy of the rows, which `render` does not change. To chart it after edits, `Wrap` it."""
         return Result(self._output).to_pandas()
 
     @cached_property
@@ -86,7 +86,7 @@ class RenderResult(Tabular):
         except ModuleNotFoundError as error:
             raise missing_package("matplotlib", "RenderResult.figure") from error
         if self._chart_json is None:
-            return _figure.draw_table(self.df)
+            return _figure.draw_table(Result(self._output).to_pandas())
         return _figure.draw_chart(json.loads(self._chart_json))
 
     @cached_property

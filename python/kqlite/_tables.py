@@ -63,7 +63,7 @@ def is_table(value: object) -> bool:
     return (
         issubclass(type(value), Tabular)
         or is_pandas(value)
-        or _is_instance(value, "polars", "DataFrame")
+        or is_polars(value)
         or _is_instance(value, "pyarrow", "Table")
         or _is_instance(value, "pyarrow", "RecordBatch")
     )
@@ -94,7 +94,7 @@ def describe(table: Any) -> Frame | Output:
         from ._from_pandas import describe_pandas
 
         return describe_pandas(table)
-    if _is_instance(table, "polars", "DataFrame"):
+    if is_polars(table):
         return _describe_polars(table)
     from ._from_arrow import describe_arrow
 
@@ -103,6 +103,10 @@ def describe(table: Any) -> Frame | Output:
 
 def is_pandas(value: object) -> TypeGuard[pd.DataFrame]:
     return _is_instance(value, "pandas", "DataFrame")
+
+
+def is_polars(value: object) -> bool:
+    return _is_instance(value, "polars", "DataFrame")
 
 
 def _describe_polars(frame: Any) -> Frame:

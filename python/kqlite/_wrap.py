@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, TypeAlias
 
 from ._client import Dialect, Parameters, parameter_values
+from ._editable import Editable
 from ._native import Output, Session, quote_name, quote_string
 from ._result import RenderResult, Result, last_output
 from ._tables import Frame, Namespace, TableData, Tabular, as_table, describe, is_pandas
@@ -27,17 +28,16 @@ class Wrap(Tabular):
     """
 
     def __init__(self, df: TableData, *, dialect: Dialect = "kusto") -> None:
-        self._data = as_table(df)
+        data = df._data if isinstance(df, Wrap) else as_table(df)
+        self._data: pd.DataFrame | Editable = (
+            data if is_pandas(data) or isinstance(data, Editable) else Editable(data)
+        )
         self._dialect: Dialect = dialect
-        self._df: pd.DataFrame | None = df if is_pandas(df) else None
 
     @property
     def df(self) -> pd.DataFrame:
-        """The pandas DataFrame that was wrapped, or else the rows converted to one."""
-        if self._df is None:
-            table = self._table()
-            self._df = Result(table if isinstance(table, Output) else self._run("self")).to_pandas()
-        return self._df
+        """The pandas DataFrame that was wrapped, or else the rows converted to one. Queries see its edits."""
+        return self._data.df if isinstance(self._data, Editable) else self._data
 
     def execute(self, kql: str, params: Parameters = None) -> Wrap | RenderResult:
         """Runs `kql`, in which this table is `self`. A query that ends in `render` gives a chart."""
@@ -90,11 +90,14 @@ class Wrap(Tabular):
         return self._table().rows
 
     def __repr__(self) -> str:
-        return repr(self.df)
+        return repr(self._shown())
 
     def _repr_html_(self) -> str | None:
-        page: str | None = self.df._repr_html_()  # type: ignore[operator]
+        page: str | None = self._shown()._repr_html_()  # type: ignore[operator]
         return page
+
+    def _shown(self) -> pd.DataFrame:
+        return self._data.shown if isinstance(self._data, Editable) else self._data
 
     def _table(self) -> Frame | Output:
         return describe(self._data)
