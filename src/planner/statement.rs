@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::parser::ast::{self, ExprKind, OperatorKind, ParameterType, StatementKind};
 use crate::plan::{Expr, Plan};
 use crate::render::Render;
-use crate::types::{Scalar, Table, Value};
+use crate::types::{Scalar, Table, Type, Value};
 
 impl Planner<'_> {
     /// Takes in a `let`, a `set` or a `declare` that was written in `source`.
@@ -137,7 +137,8 @@ impl Planner<'_> {
         let wrong = |expected: &str| Error::translation(format!("`{}` must be {expected}", name.text));
         match name.text.as_str() {
             "query_now" => {
-                self.settings.now = value.value().to_datetime().ok_or_else(|| wrong("a datetime"))?
+                let given = Some(value.value()).filter(|given| !converts_as_ticks(*given, Type::Datetime));
+                self.settings.now = given.and_then(Value::to_datetime).ok_or_else(|| wrong("a datetime"))?
             }
             "dialect" => {
                 self.settings.is_adxlite = match value.value().as_str() {
@@ -180,18 +181,38 @@ impl Planner<'_> {
                     .hint("pass one, or give it a default"));
             }
         };
+        let misfit = || {
+            let message =
+                format!("the query parameter `{}` must be {ty:#}, and `{}` is not", name.text, given.value());
+            Error::translation(message).at(name.span)
+        };
+        if converts_as_ticks(given.value(), *ty) {
+            return Err(misfit().hint(match ty {
+                Type::Datetime => "pass a datetime, or text such as '2024-03-07T09:00Z'",
+                Type::Timespan => "pass a duration, such as Python's `timedelta`, or text such as '90s'",
+                _ => "declare it as a datetime or a timespan",
+            }));
+        }
         let value = given.clone().convert(*ty);
         let is_changed = match (given.value().as_real(), value.value()) {
             (Some(number), Value::Bool(_)) => number != 0.0 && number != 1.0,
             _ => given.value().compare(value.value()).is_some_and(|ordering| ordering.is_ne()),
         };
         if is_changed || (value.value().is_null() && !given.value().is_null()) {
-            let message =
-                format!("the query parameter `{}` must be {ty:#}, and `{}` is not", name.text, given.value());
-            return Err(Error::translation(message).at(name.span));
+            return Err(misfit());
         }
         Ok(Bound::Scalar(Expr::constant(value)))
     }
+}
+
+/// Whether the conversion would count in units of 100 ns, which no caller who passes seconds or days expects.
+fn converts_as_ticks(given: Value, to: Type) -> bool {
+    let is_time = |ty| matches!(ty, Type::Datetime | Type::Timespan);
+    let types = [given.ty(), to];
+    !given.is_null()
+        && given.ty() != to
+        && types.into_iter().any(is_time)
+        && types.into_iter().all(|ty| is_time(ty) || ty.is_number() || ty == Type::Bool)
 }
 
 pub fn needs_cluster(keywords: &str) -> Error {

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from uuid import uuid4
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -47,6 +48,35 @@ def test_parameters_are_values(kql_type, value):
 def test_a_missing_or_unfit_parameter_is_named(params):
     with pytest.raises(KqlError, match="`wanted`"):
         Client().query("declare query_parameters(wanted: long); print wanted", params)
+
+
+@pytest.mark.parametrize("kql_type", ["datetime", "timespan"])
+@pytest.mark.parametrize("number", [0, 1_700_000_000, 3600.0, Decimal(5), np.int64(5), True])
+def test_a_number_is_no_time(kql_type, number):
+    kql = f"declare query_parameters(since: {kql_type}); print since"
+    for run in (Client().query, AdxPandasClient().query, kqlite.Wrap(pd.DataFrame()).execute):
+        with pytest.raises(KqlError, match=f"`since` must be a {kql_type}"):
+            run(kql, {"since": number})
+
+
+@pytest.mark.parametrize(
+    ("kql_type", "value"),
+    [
+        ("long", pd.Timestamp("2024-03-07")),
+        ("real", pd.Timedelta("1h")),
+        ("datetime", pd.Timedelta("1h")),
+        ("timespan", pd.Timestamp("2024-03-07")),
+    ],
+)
+def test_a_time_is_not_read_as_its_ticks(kql_type, value):
+    with pytest.raises(KqlError, match=f"`p` must be a {kql_type}"):
+        Client().query(f"declare query_parameters(p: {kql_type}); print p", {"p": value})
+
+
+def test_a_time_may_be_text_or_null():
+    kql = "declare query_parameters(t: datetime, d: timespan, n: datetime); print x = t + d, y = isnull(n)"
+    found = Client().query(kql, {"t": "2024-03-07T09:00Z", "d": "90s", "n": None})
+    assert found.iloc[0].tolist() == [pd.Timestamp("2024-03-07 09:01:30"), True]
 
 
 def test_a_parameter_may_have_a_default():

@@ -69,6 +69,12 @@ def test_kept_declarations_go_by_name(shell, logs):
     assert answer(shell, "%kql limit | count") == [[1]]
 
 
+def test_a_variable_that_holds_a_number_is_no_time(shell):
+    shell.user_ns["since"] = 1_700_000_000
+    failure = shell.run_cell("%kql declare query_parameters(since: datetime); print since").error_in_exec
+    assert "`since` must be a datetime" in str(failure)
+
+
 def test_a_mistake_shows_no_traceback(shell, logs, capsys):
     shell.user_ns["logs"] = logs
     assert isinstance(shell.run_cell("%%kql\nlogs\n| project User").error_in_exec, TranslationError)
