@@ -15,6 +15,7 @@ mod parser;
 mod properties;
 mod reference;
 mod registry;
+mod seasons;
 mod series;
 mod storage;
 mod support;

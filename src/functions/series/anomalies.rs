@@ -1,7 +1,7 @@
 //! Splitting a series into season, trend and the rest, and scoring what stands out.
 
 use super::line::Line;
-use super::numbers::{are_finite, mean, pack, quantile, real, reals, squares, variance};
+use super::numbers::{are_finite, mean, pack, phase_medians, quantile, real, reals, squares, variance};
 use super::periods::periods;
 use super::with_results;
 use crate::error::{Error, Result};
@@ -9,10 +9,8 @@ use crate::functions::{Function, Naming, row};
 use crate::types::Type::Dynamic as Series;
 use crate::types::{Array, Dynamic, Value};
 
-/// The score that a period needs before it is taken for the season.
+/// The score that a period needs before it is taken for the season: Kusto's default `seasonality_threshold`.
 const SEASON_THRESHOLD: f64 = 0.6;
-/// Kusto's factor for the 10th and 90th percentiles. It is 2% above what [`Fences::weights`] would derive.
-const DECILE_WEIGHT: f64 = 2.772_605_605_507_915;
 
 pub fn functions() -> Vec<Function> {
     vec![
@@ -175,11 +173,8 @@ fn minus(left: &[f64], right: &[f64]) -> Vec<f64> {
 
 /// Each phase's median, repeated to `length`. A phase with no known point, like a period of 0, gives zeros.
 fn season(known: &[f64], period: usize, length: usize) -> Vec<f64> {
-    let (mut season, mut phase) = (vec![0.0; length], Vec::new());
-    for first in 0..period.min(known.len()) {
-        phase.clear();
-        phase.extend(known[first..].iter().step_by(period));
-        let median = quantile(&mut phase, 0.5);
+    let mut season = vec![0.0; length];
+    for (first, median) in phase_medians(known, period).enumerate() {
         season[first..].iter_mut().step_by(period).for_each(|point| *point = median);
     }
     season
@@ -209,17 +204,14 @@ impl Fences {
     }
 
     /// The factors for scores below and above the range. They make 1.5 mean for normally distributed data
-    /// what it means with quartiles.
+    /// what it means with quartiles: a point at Tukey's fence, 1.5 interquartile ranges beyond a quartile.
     fn weights(&self) -> [f64; 2] {
-        match (self.low, self.high) {
-            (0.25, 0.75) => [1.0; 2],
-            (0.1, 0.9) => [DECILE_WEIGHT; 2],
-            (low, high) => {
-                let (low, high, fence) =
-                    (normal_quantile(low), normal_quantile(high), 4.0 * normal_quantile(0.75));
-                [fence + low, fence - high].map(|gap| 1.5 * (high - low) / gap)
-            }
+        if (self.low, self.high) == (0.25, 0.75) {
+            return [1.0; 2];
         }
+        let [low, high, quartile] = [self.low, self.high, 0.75].map(normal_quantile);
+        let fence = quartile + 1.5 * (2.0 * quartile);
+        [fence + low, fence - high].map(|gap| 1.5 * (high - low) / gap)
     }
 
     /// The range comes from the first `learnt` items. NaN scores 0, as does a distance within `rounding`.

@@ -9,6 +9,7 @@ mod fourier;
 mod line;
 mod numbers;
 pub mod periods;
+mod significance;
 pub mod summaries;
 
 use super::{Body, Function, prepare};

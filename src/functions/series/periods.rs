@@ -1,23 +1,28 @@
 //! Finding periods: the lags at which a series most resembles itself.
 
+use std::f64::consts::SQRT_2;
+
 use super::fourier::lagged_products;
 use super::line::Line;
 use super::numbers::{dot, finite, mean};
+use super::significance::Significance;
 use super::with_results;
 use crate::error::{Error, Result};
 use crate::functions::{Function, row};
 use crate::types::{Array, Dynamic, Type, Value};
 
+/// As in Kusto.
 const SHORTEST_PERIOD: usize = 4;
 const MOST_DETECTED: usize = 1024;
 const MOST_VALIDATED: usize = 16;
-/// A line that explains this share of the variance is a trend, which would make every lag look alike.
-/// Below that, it may only be the tilt of an unfinished cycle.
-const TREND_RSQUARE: f64 = 0.25;
-/// How far the likeness must have fallen at some shorter lag, for its return to count as a cycle.
-const LEAST_DIP: f64 = 0.1;
-/// A period that is asked about may fall this far short of the top of its hill.
-const VALIDATION_SLACK: f64 = 0.05;
+/// A line that explains more of the variance than this is a trend, which would make every lag look alike.
+/// Of a series with `k` whole cycles a line explains at most `1 / k²`, as it does of a sawtooth, and a period
+/// needs two cycles.
+const TREND_RSQUARE: f64 = 1.0 / 4.0;
+/// Correlations that differ by less than this differ only in the Fourier transform's rounding.
+const ROUNDING: f64 = 1e-9;
+/// The standard errors within which 99 in 100 normally distributed values lie.
+const CHANCE_ERRORS: f64 = 2.576;
 
 const RESULTS: [(&str, Type); 2] = [("periods", Type::Dynamic), ("scores", Type::Dynamic)];
 
@@ -67,12 +72,13 @@ fn validate(series: Array, periods: &[Value]) -> Result<Option<Dynamic>> {
     }
     let periods: Option<Vec<f64>> = periods.iter().map(|period| period.as_real()).collect();
     Ok(finite(series).zip(periods).map(|(items, periods)| {
-        let likeness = Likeness::of(&items);
+        let correlogram = Correlogram::of(&items);
         let score = |period: f64| {
             let is_possible = (SHORTEST_PERIOD as f64..=(items.len() / 2) as f64).contains(&period);
-            let lag = period.round() as usize;
-            let likeness = likeness.as_ref().filter(|it| is_possible && it.is_crest(lag, VALIDATION_SLACK));
-            likeness.map_or(0.0, |likeness| likeness.score(lag))
+            let Some(correlogram) = correlogram.as_ref().filter(|_| is_possible) else { return 0.0 };
+            let lags = [period.floor() as usize, period.ceil() as usize].into_iter();
+            let crests = lags.filter(|&lag| correlogram.is_crest(lag, correlogram.noise(lag)));
+            crests.map(|lag| correlogram.score(lag)).fold(0.0, f64::max)
         };
         results(periods.into_iter().map(|period| (period, score(period))))
     }))
@@ -89,45 +95,38 @@ pub(super) struct Period {
     pub score: f64,
 }
 
-impl Period {
-    /// Whether this is only `shorter` happening several times, and no better for it than chance allows.
-    fn echoes(self, shorter: Period, points: usize) -> bool {
-        let (length, unit) = (self.length as f64, shorter.length as f64);
-        let chance = 1.5 * ((1.0 - self.score.powi(2)) / points as f64).sqrt();
-        (length / (length / unit).round() - unit).abs() <= 0.5 + 0.02 * unit
-            && self.score <= shorter.score + chance
-    }
-}
-
 /// The periods of a series without gaps, strongest first.
 pub(super) fn periods(items: &[f64]) -> Vec<Period> {
-    let Some(likeness) = Likeness::of(items) else { return Vec::new() };
+    let Some(correlogram) = Correlogram::of(items) else { return Vec::new() };
     // Cycles too short to report are still found, so that their multiples are not taken for periods.
     let mut found: Vec<Period> = Vec::new();
     let mut lag = 2;
     while lag <= items.len() / 2 {
-        if likeness.is_crest(lag, 0.0) {
-            let length = likeness.centre(lag);
-            let period = Period { length, score: likeness.score(length) };
-            if period.score > 0.0 && !found.iter().any(|&shorter| period.echoes(shorter, items.len())) {
+        if correlogram.is_crest(lag, 0.0) {
+            let length = correlogram.centre(lag);
+            let period = Period { length, score: correlogram.score(length) };
+            if period.score > 0.0 && !found.iter().any(|&shorter| correlogram.echoes(period, shorter)) {
                 found.push(period);
             }
             lag += reach(lag);
         }
         lag += 1;
     }
-    found.retain(|period| period.length >= SHORTEST_PERIOD);
+    let significance = Significance::of(&correlogram.detrended);
+    found.retain(|period| period.length >= SHORTEST_PERIOD && significance.confirms(period.length));
     found.sort_by(|a, b| b.score.total_cmp(&a.score));
     found
 }
 
-/// How far to either side of a lag its hill extends.
+/// How far to either side of a lag its hill extends. A sine's autocorrelation is positive for a quarter
+/// of a period to each side of its top.
 fn reach(lag: usize) -> usize {
     (lag / 4).max(1)
 }
 
 /// A series compared with itself at every lag.
-struct Likeness {
+struct Correlogram {
+    detrended: Vec<f64>,
     products: Vec<f64>,
     /// The correlation of the two overlapping parts, which is 1 at an exact period.
     correlations: Vec<f64>,
@@ -135,9 +134,9 @@ struct Likeness {
     troughs: Vec<f64>,
 }
 
-impl Likeness {
+impl Correlogram {
     /// `None` for a series that is too short, or is a straight line.
-    fn of(items: &[f64]) -> Option<Likeness> {
+    fn of(items: &[f64]) -> Option<Correlogram> {
         if items.len() < 2 * SHORTEST_PERIOD {
             return None;
         }
@@ -162,25 +161,41 @@ impl Likeness {
             (correlation, trough)
         });
         let (correlations, troughs) = lags.unzip();
-        Some(Likeness { products, correlations, troughs })
+        Some(Correlogram { detrended: rest, products, correlations, troughs })
     }
 
-    /// The autocorrelation, marked down where few cycles fit in the series.
+    /// The geometric mean of the two usual estimates of autocorrelation, one of which divides by the
+    /// series' length and the other by the overlap. It marks a lag down where few cycles fit.
     fn score(&self, lag: usize) -> f64 {
         let overlap = 1.0 - lag as f64 / self.products.len() as f64;
         (self.products[lag] / self.products[0] / overlap.sqrt()).clamp(0.0, 1.0)
     }
 
-    /// How much correlations near `lag` may differ by chance.
+    /// How much correlations near `lag` may differ by chance. Noise is the share `1 - r` of the variance, so
+    /// by Bartlett's formula it gives each a standard error of `(1 - r) / √n`, and a difference √2 times that.
     fn noise(&self, lag: usize) -> f64 {
-        4.0 * (1.0 - self.correlations[lag]).max(0.0) / (self.products.len() as f64).sqrt()
+        let error = (1.0 - self.correlations[lag]).max(0.0) / (self.products.len() as f64).sqrt();
+        CHANCE_ERRORS * SQRT_2 * error + ROUNDING
     }
 
-    /// Whether `lag` tops its hill, give or take `slack`. Looking outwards rules most lags out at once.
+    /// Whether `period` is only `shorter` happening several times, and no better for it than chance allows.
+    fn echoes(&self, period: Period, shorter: Period) -> bool {
+        let times = (period.length as f64 / shorter.length as f64).round();
+        let unit = period.length as f64 / times;
+        let noise = self.noise(shorter.length);
+        // `shorter` is known only to the nearest lag, or as well as the top of its hill is.
+        let is_multiple = (unit - shorter.length as f64).abs() <= 0.5
+            || (times > 1.0
+                && self.correlations[unit.round() as usize] >= self.correlations[shorter.length] - noise);
+        is_multiple && period.score <= shorter.score + noise
+    }
+
+    /// Whether `lag` tops its hill, give or take `slack`, after a dip at some shorter lag that is more than
+    /// chance. Looking outwards rules most lags out at once.
     fn is_crest(&self, lag: usize, slack: f64) -> bool {
         let height = self.correlations[lag];
         let mut around = (1..=reach(lag)).flat_map(|distance| [lag - distance, lag + distance]);
-        height - self.troughs[lag] >= LEAST_DIP
+        height - self.troughs[lag] > self.noise(lag)
             && around.all(|near| self.correlations[near] <= height + slack)
     }
 
