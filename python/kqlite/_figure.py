@@ -22,6 +22,8 @@ Numbers: TypeAlias = np.ndarray[Any, Any]
 _MOST_CATEGORY_LABELS = 40
 _MOST_TABLE_ROWS = 30
 _MOST_CELL_CHARS = 40
+# As a share of the axis.
+_THIN_BAR = 1 / 300
 _TIME_UNITS = ((86_400, "d"), (3_600, "h"), (60, "m"), (1, "s"), (0.001, "ms"))
 
 
@@ -100,7 +102,10 @@ def _draw_series(axes: Axes, plot: Json, panel: Json, position: int) -> Artist:
         slot, slots = (0, 1) if plot["stacked"] else (position, len(panel["series"]))
         start, end = (_bar_edge(series["x"], plot, edge / slots) for edge in (slot, slot + 1))
         draw = axes.barh if plot["mark"] == "bar" else axes.bar
-        bars = draw(start, y - base, end - start, base, align="edge", **style)
+        # Without an outline, a bar thinner than a pixel may not be drawn at all.
+        is_thin = plot["bar_width"] / slots < _THIN_BAR * _axis_length(plot["x"])
+        outline = {"edgecolor": series["color"], "linewidth": 1} if is_thin else {}
+        bars = draw(start, y - base, end - start, base, align="edge", **style, **outline)
         mark = bars[0] if bars else Artist()
     elif plot["mark"] == "scatter":
         mark = axes.scatter(x, y, s=14, **style)
@@ -114,6 +119,11 @@ def _draw_series(axes: Axes, plot: Json, panel: Json, position: int) -> Artist:
     if marked := series["anomalies"]:
         axes.scatter(x[marked], y[marked], s=50, facecolors="none", edgecolors="red", zorder=3)
     return mark
+
+
+def _axis_length(axis: Json) -> float:
+    """In the units of `bar_width`."""
+    return float(np.log10(axis["max"]) - np.log10(axis["min"]) if axis["log"] else axis["max"] - axis["min"])
 
 
 def _bar_edge(centers: list[float], plot: Json, fraction: float) -> Numbers:

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use crate::keys::Direction;
 use crate::plan::{Aggregation, Expr, Op, Plan};
-use crate::types::Field;
+use crate::types::{Field, Provenance};
 
 pub(super) type NamedExpr = (Arc<str>, Expr);
 
@@ -21,7 +21,12 @@ impl Plan {
     }
 
     pub(super) fn project(&self, columns: Vec<NamedExpr>) -> Plan {
-        let schema = columns.iter().map(field).collect();
+        let provenances = self.provenances(columns.iter().map(|(_, expr)| expr));
+        let schema = columns
+            .iter()
+            .zip(provenances)
+            .map(|(column, from)| field(column).with_provenance(from))
+            .collect();
         let is_unmoved = columns.iter().enumerate().all(|(index, (_, expr))| expr.as_column() == Some(index));
         if is_unmoved && schema == self.schema {
             return self.clone();
@@ -30,6 +35,33 @@ impl Plan {
             schema,
             Op::Project { input: self.clone(), columns: columns.into_iter().map(|(_, expr)| expr).collect() },
         )
+    }
+
+    /// Of the columns that replace this plan's. One computed from keys alone is a key if it takes a key's
+    /// place, as in `extend Status = Status / 100`. Beside its keys, it may be a reference line to draw.
+    pub(super) fn provenances<'e>(&self, exprs: impl Iterator<Item = &'e Expr> + Clone) -> Vec<Provenance> {
+        if self.schema.iter().all(|field| field.provenance == Provenance::Plain) {
+            return vec![Provenance::Plain; exprs.count()];
+        }
+        let mut stays = vec![false; self.schema.len()];
+        exprs.clone().filter_map(Expr::as_column).for_each(|index| stays[index] = true);
+        let provenance = |expr: &Expr| {
+            if let Some(index) = expr.as_column() {
+                return self.schema[index].provenance;
+            }
+            let mut is_read = vec![false; self.schema.len()];
+            expr.mark_columns(&mut is_read);
+            let mut read = (0..is_read.len()).filter(|&index| is_read[index]);
+            let reads = |provenance| read.clone().any(|index| self.schema[index].provenance == provenance);
+            if reads(Provenance::Aggregate) {
+                Provenance::Aggregate
+            } else if reads(Provenance::Plain) || read.all(|index| stays[index]) {
+                Provenance::Plain
+            } else {
+                Provenance::Key
+            }
+        };
+        exprs.map(provenance).collect()
     }
 
     pub(super) fn select(&self, indexes: impl IntoIterator<Item = usize>) -> Plan {
@@ -58,7 +90,8 @@ impl Plan {
         aggregations: Vec<(Aggregation, Vec<Field>)>,
     ) -> Plan {
         let (aggregations, results): (Vec<_>, Vec<_>) = aggregations.into_iter().unzip();
-        let schema = keys.iter().map(field).chain(results.into_iter().flatten()).collect();
+        let key_fields = keys.iter().map(|key| field(key).with_provenance(Provenance::Key));
+        let schema = key_fields.chain(results.into_iter().flatten()).collect();
         let keys = keys.into_iter().map(|(_, key)| key).collect();
         Plan::new(schema, Op::Aggregate { input: self.clone(), keys, aggregations, seeds: None })
     }

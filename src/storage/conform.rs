@@ -59,7 +59,7 @@ impl<'a> Conformer<'a> {
 
     /// A column without values fits any type, since a file or a DataFrame can only guess at its own.
     fn fit(&self, column: &Column, field: &Field) -> Result<Column> {
-        let (Field { name, ty }, own) = (field, column.ty());
+        let (Field { name, ty, .. }, own) = (field, column.ty());
         if widens(own, *ty) {
             return widen(column, field);
         }

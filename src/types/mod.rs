@@ -26,7 +26,7 @@ pub use decimal::Decimal;
 pub use dynamic::{Array, ArrayWriter, Bag, BagWriter, Dynamic, MAX_JSON_DEPTH, descend, write_json_string};
 pub use gather::{pack_bits, set_rows};
 pub use memo::DictionaryMemo;
-pub use schema::{Field, Schema, Type};
+pub use schema::{Field, Provenance, Schema, Type};
 pub use simd::{prefetch, same_bytes, vectorized};
 pub use text::{push_claimed, quote_name, quote_string, write_real};
 pub use timespan::Timespan;

@@ -101,15 +101,36 @@ impl fmt::Display for Type {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Eq)]
 pub struct Field {
     pub name: Arc<str>,
     pub ty: Type,
+    pub provenance: Provenance,
+}
+
+/// A column's part in the grouping that made it. Only charts ask, so fields that differ in it are equal.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Provenance {
+    #[default]
+    Plain,
+    Key,
+    /// An aggregate, or a value computed from one.
+    Aggregate,
+}
+
+impl PartialEq for Field {
+    fn eq(&self, other: &Field) -> bool {
+        self.name == other.name && self.ty == other.ty
+    }
 }
 
 impl Field {
     pub fn new(name: impl Into<Arc<str>>, ty: Type) -> Field {
-        Field { name: name.into(), ty }
+        Field { name: name.into(), ty, provenance: Provenance::Plain }
+    }
+
+    pub fn with_provenance(self, provenance: Provenance) -> Field {
+        Field { provenance, ..self }
     }
 }
 

@@ -337,3 +337,24 @@ def test_kept_declarations_go_by_name(tmp_path):
             assert kernel.run(cell)[0]["status"] == "ok"
         assert kernel.cells("big") == ["40"]
         assert kernel.cells(".show declarations | project Name") == ["limit", "big"]
+
+
+def test_a_number_is_no_time(tmp_path):
+    with Kernel(tmp_path) as kernel:
+        for cell in (
+            "declare query_parameters(d: timespan = 60);",
+            "set query_now = 1700000000; print now()",
+        ):
+            assert "must be a" in kernel.run(cell)[0]["evalue"]
+
+
+def test_a_chart_names_the_host_with_the_spike_and_does_not_measure_keys(kernel):
+    def described(query):
+        _, [(_, content), *_] = kernel.run(query)
+        return content["metadata"]["image/png"]["alt"]
+
+    rows = "range n from 0 to 5999 step 1 | extend At = datetime(2025-01-01) + n % 100 * 1h"
+    spike = "Host = iff(n < 100, 'quiet', strcat(n / 100)), v = case(n == 50, 900, n < 100, 1, 100)"
+    assert "of quiet, " in described(f"{rows} | project At, {spike} | render timechart")
+    counts = "summarize count() by bin(At, 2h), Status = iff(n < 3000, 200, 404)"
+    assert "of 200, 404 by At" in described(f"{rows} | {counts} | render timechart")

@@ -93,3 +93,21 @@ def test_bars_stack_in_the_figure():
 )
 def test_every_shape_of_chart_has_a_figure(logs, rest):
     assert Wrap(logs).execute(f"self | {rest}").figure._repr_png_().startswith(b"\x89PNG")
+
+
+def test_a_key_of_an_earlier_step_is_not_a_measure():
+    times = pd.to_datetime(["2025-01-01", "2025-01-01", "2025-01-02"])
+    counts = Wrap(pd.DataFrame({"at": times, "status": [200, 404, 200]})).summarize(
+        "count()", ["at", "status"]
+    )
+    assert [line.get_label() for line in counts.render("timechart").figure.axes[0].lines] == ["200", "404"]
+
+
+def test_a_figure_keeps_a_bar_thinner_than_a_pixel():
+    from matplotlib.image import imread
+
+    for spike in (700, 701, 702):
+        values = pd.DataFrame({"v": [100 if at == spike else 1 for at in range(1500)]})
+        pixels = imread(io.BytesIO(Wrap(values).render("columnchart").figure._repr_png_()))
+        upper = pixels[: len(pixels) // 2]
+        assert (upper[..., 2] - upper[..., 0] > 0.5).any()

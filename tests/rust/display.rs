@@ -207,8 +207,8 @@ fn a_chart_says_what_it_leaves_out() {
         ("Key", texts((1..=500).map(|key| format!("k{key}")))),
         ("n", longs(1..=500)),
     ]);
-    assert_eq!(chart(&many, "timechart").notes, ["Showing the 12 largest of 500 series."]);
-    assert_eq!(series(&many, "timechart")[0], "k489 [0] [489]");
+    assert_eq!(chart(&many, "timechart").notes, ["Showing the 12 most extreme of 500 series."]);
+    assert_eq!(series(&many, "timechart")[..2], ["k1 [0] [1]", "k490 [0] [490]"]);
     assert_eq!(series(&many, "stackedareachart")[11], "Other [0] [125250]");
     assert_eq!(chart(&many, "barchart xcolumn=Key").notes, ["Showing the 50 largest of 500 categories."]);
     let Body::Pie { slices } = chart(&many, "piechart xcolumn=Key").body else { panic!("not a pie") };
@@ -291,6 +291,17 @@ fn a_dense_line_keeps_its_spike_and_its_gap() {
     let (top, bottom) = (line[0].1, line[line.len() - 1].1);
     assert!(bottom - top > 500);
     assert!(line.iter().any(|(x, _)| *x > 1100) && !line.iter().any(|(x, _)| (750..950).contains(x)));
+}
+
+#[test]
+fn a_spike_among_many_points_is_drawn_in_full_colour() {
+    for spike in [0, 31_234, 49_999] {
+        let rows = table([("n", reals((0..50_000).map(|at| if at == spike { 100.0 } else { 1.0 })))]);
+        for request in ["linechart", "areachart", "stackedareachart", "columnchart", "scatterchart"] {
+            let top = ink(&chart(&rows, request), BLUE)[0].1;
+            assert!(top < 150, "{request} at {spike}: {top}");
+        }
+    }
 }
 
 #[test]

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used)]
 mod assist;
 mod behaviour;
+mod charts;
 mod commands;
 mod display;
 mod formats;

@@ -1,5 +1,7 @@
 //! Chooses an axis' limits.
 
+use std::ops::RangeInclusive;
+
 use super::gather::number;
 use super::settings::AxisSettings;
 use super::{Axis, Unit};
@@ -49,6 +51,12 @@ impl Axis {
 
     pub(super) fn can_show(&self, value: f64) -> bool {
         value.abs() <= LARGEST && (!self.log || value >= 1.0 / LARGEST)
+    }
+
+    /// The part of the linear scale that the query's limits leave.
+    pub(super) fn window(&self, settings: &AxisSettings) -> Result<RangeInclusive<f64>> {
+        let min = self.limit(settings, "min", &settings.min)?.unwrap_or(f64::NEG_INFINITY);
+        Ok(min..=self.limit(settings, "max", &settings.max)?.unwrap_or(f64::INFINITY))
     }
 
     pub(super) fn fit(

@@ -3,14 +3,20 @@
 mod alt_text;
 mod axis;
 mod cards;
+mod categories;
+mod extremes;
 mod gather;
 mod model;
 mod palette;
 mod pie;
 mod plot;
+mod points;
 mod roles;
+mod selection;
 mod settings;
 mod stack;
+
+use std::cmp::Ordering;
 
 pub use model::*;
 
@@ -54,19 +60,20 @@ fn empty(message: &str) -> Body {
     Body::Empty { message: message.to_owned() }
 }
 
-/// The positions of the `most` greatest weights, in their own order. Ties go to the earlier.
-fn largest(weights: &[f64], most: usize) -> Vec<usize> {
+/// The positions of the `most` greatest weights, none of them NaN, in their own order. Ties go to the earlier.
+fn largest<W: PartialOrd>(weights: &[W], most: usize) -> Vec<usize> {
     let mut positions: Vec<usize> = (0..weights.len()).collect();
     if positions.len() > most {
-        positions.select_nth_unstable_by(most, |&a, &b| weights[b].total_cmp(&weights[a]).then(a.cmp(&b)));
+        let heavier = |a: usize, b: usize| weights[b].partial_cmp(&weights[a]).unwrap_or(Ordering::Equal);
+        positions.select_nth_unstable_by(most, |&a, &b| heavier(a, b).then(a.cmp(&b)));
         positions.truncate(most);
         positions.sort_unstable();
     }
     positions
 }
 
-/// The note for a chart that kept only the [`largest`] things.
-fn largest_note(shown: usize, all: usize, things: &str, has_other: bool) -> String {
+/// The note for a chart that kept only some of its things.
+fn kept_note(shown: usize, all: usize, which: &str, things: &str, has_other: bool) -> String {
     let rest = if has_other { "; the rest are added up as Other" } else { "" };
-    format!("Showing the {shown} largest of {} {things}{rest}.", grouped(all))
+    format!("Showing the {shown} {which} of {} {things}{rest}.", grouped(all))
 }

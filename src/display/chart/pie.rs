@@ -4,7 +4,7 @@ use super::axis::LARGEST;
 use super::gather::{Distinct, column_label, number};
 use super::palette::{OTHER, PALETTE};
 use super::roles::Roles;
-use super::{Body, Slice, empty, largest, largest_note};
+use super::{Body, Slice, empty, kept_note, largest};
 use crate::display::words::counted;
 use crate::types::Table;
 
@@ -44,7 +44,7 @@ pub fn describe(table: &Table, roles: &Roles, notes: &mut Vec<String>) -> Body {
         .map(|(&at, color)| slice(name(at), std::mem::take(&mut sizes[at]), color))
         .collect();
     if has_other {
-        notes.push(largest_note(kept.len(), sizes.len(), "slices", true));
+        notes.push(kept_note(kept.len(), sizes.len(), "largest", "slices", true));
         slices.push(slice(OTHER.0.to_owned(), sizes.iter().sum(), OTHER.1));
     }
     Body::Pie { slices }

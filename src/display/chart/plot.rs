@@ -1,21 +1,24 @@
 //! Describes the charts that have axes.
 
+use std::iter::repeat;
+
 use super::axis::{Extent, Margin};
-use super::gather::{Distinct, Gathered, Selection, column_label, gather};
+use super::categories;
+use super::gather::{Distinct, Point, SeriesReader, column_label};
 use super::palette::PALETTE;
+use super::points::{LeftOut, arrange};
 use super::roles::Roles;
+use super::selection::{Selected, Selector};
 use super::settings::{Settings, Split, Stacking};
 use super::stack::{all_x, combine};
-use super::{Axis, Body, Mark, Panel, Plot, Series, Unit, empty, largest, largest_note};
-use crate::display::words::counted;
+use super::{Axis, Body, Mark, Panel, Plot, Series, Unit, empty};
 use crate::error::Result;
 use crate::types::Table;
 
-const MOST_PANELS: usize = 5;
-/// Bars for more categories than this could not each have a label.
-const MOST_CATEGORIES: usize = 50;
 /// The part of the step between two x values that their bars fill.
 const BAR_FILL: f64 = 0.8;
+/// Stands for the least value of a y axis until that is known.
+const BELOW_AXIS: f64 = f64::NEG_INFINITY;
 
 pub fn describe(
     table: &Table,
@@ -27,28 +30,21 @@ pub fn describe(
     let stacked = settings.stacking != Stacking::None;
     let is_split = settings.split != Split::None;
     let by_measure = is_split && roles.measures.len() > 1;
-    let selection = Selection {
-        most: if is_split && !by_measure { MOST_PANELS } else { PALETTE.len() },
-        add_up_rest: stacked && (by_measure || !is_split),
-        by_key: by_measure && !has_two_axes(roles.measures.len(), mark, settings),
-    };
-    let (mut gathered, categories) = gather(table, roles, &selection, notes);
-    if by_measure && roles.measures.len() > MOST_PANELS {
-        gathered.retain(|series| series.measure < MOST_PANELS);
-        notes.push(format!("Showing the first {MOST_PANELS} of {}.", counted(roles.measures.len(), "panel")));
-    }
+    let zone = if roles.x_unit == Unit::Datetime { " (UTC)" } else { "" };
+    let x = Axis::new(roles.x_unit, roles.x.map(|x| column_label(table, x) + zone), &settings.x);
+    let measures = roles.measures.len();
+    let by_key = by_measure && !has_two_axes(measures, mark, settings);
+    let selector =
+        Selector { settings, mark, measures, by_measure, by_key, window: x.window(&settings.x)?, x: &x };
+    let mut reader = SeriesReader::new(table, roles);
+    let selected = selector.select(&mut reader, notes);
     if settings.marks_anomalies() && roles.anomalies.is_empty() {
         notes.push("No anomalies are marked: add a column from series_decompose_anomalies().".to_owned());
     }
 
-    let zone = if roles.x_unit == Unit::Datetime { " (UTC)" } else { "" };
-    let x = Axis::new(roles.x_unit, roles.x.map(|x| column_label(table, x) + zone), &settings.x);
     let mut builder = Builder { table, roles, mark, settings, x, left_out: LeftOut::default() };
-    if roles.x_unit == Unit::Category {
-        builder.x.categories = label_categories(&mut gathered, &categories, mark.has_bars(), notes);
-    }
     let mut parts: Vec<Part> = Vec::new();
-    for (index, one) in gathered.into_iter().enumerate() {
+    for (index, one) in selected.into_iter().enumerate() {
         let key = if by_measure {
             one.measure
         } else if is_split {
@@ -57,14 +53,17 @@ pub fn describe(
             0
         };
         let at = parts.iter().position(|part| part.key == key).unwrap_or_else(|| {
-            parts.push(Part { key, measures: Vec::new(), series: Vec::new() });
+            parts.push(Part { key, measures: Vec::new(), series: Vec::new(), loose: None });
             parts.len() - 1
         });
         parts[at].measures.push(one.measure);
-        parts[at].series.push(builder.series(one));
+        match one.is_loose {
+            true => parts[at].loose = Some(builder.series(one)),
+            false => parts[at].series.push(builder.series(one)),
+        }
     }
     parts.sort_by_key(|part| part.key);
-    parts.iter_mut().for_each(|part| builder.finish_values(&mut part.series));
+    builder.finish_values(&mut parts, &reader.categories, notes);
     notes.extend(builder.left_out.notes());
     if parts.iter().flat_map(|part| &part.series).flat_map(|series| &series.y).all(|y| y.is_nan()) {
         return Ok(empty("There are no values to draw."));
@@ -78,37 +77,16 @@ impl Mark {
     pub(crate) fn has_bars(self) -> bool {
         matches!(self, Mark::Bar | Mark::Column)
     }
+
+    /// Whether it is drawn from zero to its value.
+    pub(super) fn is_filled(self) -> bool {
+        self.has_bars() || self == Mark::Area
+    }
 }
 
 /// A plot has only two sides, so any other `ysplit=axes` gives panels.
 fn has_two_axes(parts: usize, mark: Mark, settings: &Settings) -> bool {
     settings.split == Split::Axes && parts == 2 && mark != Mark::Bar && settings.stacking == Stacking::None
-}
-
-/// Returns the labels of the categories that stay, and renumbers the points to match.
-fn label_categories(
-    gathered: &mut [Gathered],
-    categories: &Distinct,
-    has_bars: bool,
-    notes: &mut Vec<String>,
-) -> Vec<String> {
-    let mut weights = vec![0.0; categories.count()];
-    for point in gathered.iter().flat_map(|series| &series.points) {
-        if point.x.is_finite() && point.y.is_finite() {
-            weights[point.x as usize] += point.y.abs();
-        }
-    }
-    let kept = largest(&weights, if has_bars { MOST_CATEGORIES } else { usize::MAX });
-    if kept.len() < weights.len() {
-        notes.push(largest_note(kept.len(), weights.len(), "categories", false));
-        for series in gathered {
-            series.points.retain_mut(|point| {
-                point.x.is_nan()
-                    || kept.binary_search(&(point.x as usize)).map(|at| point.x = at as f64).is_ok()
-            });
-        }
-    }
-    kept.into_iter().map(|category| categories.label(category)).collect()
 }
 
 /// The series that share a y axis.
@@ -117,28 +95,8 @@ struct Part {
     /// Of each series.
     measures: Vec<usize>,
     series: Vec<Series>,
-}
-
-/// Counts the values that the picture does not show as they were.
-#[derive(Default)]
-struct LeftOut {
-    without_x: usize,
-    infinite: usize,
-    not_positive: usize,
-    added_up: bool,
-}
-
-impl LeftOut {
-    fn notes(&self) -> impl Iterator<Item = String> {
-        let reasons = [
-            (self.without_x, "without a place on the x axis"),
-            (self.infinite, "too large to draw"),
-            (self.not_positive, "of zero or less, which a log axis cannot show"),
-        ];
-        let reasons = reasons.into_iter().filter(|(count, _)| *count > 0);
-        let notes = reasons.map(|(count, reason)| format!("Left out: {} {reason}.", counted(count, "value")));
-        notes.chain(self.added_up.then(|| "Values of one series at the same x are added up.".to_owned()))
-    }
+    /// Anomalies of unnamed series. Their values are final, so they join `series` after its arithmetic.
+    loose: Option<Series>,
 }
 
 struct Builder<'a> {
@@ -151,47 +109,56 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    /// Puts the points in order. Bars and stacks have room for only one value at each x.
-    fn series(&mut self, Gathered { name, color, mut points, .. }: Gathered) -> Series {
-        let all = points.len();
-        points.retain(|point| self.x.can_show(point.x));
-        self.left_out.without_x += all - points.len();
-        points.sort_by(|a, b| a.x.total_cmp(&b.x));
-        for point in points.iter_mut().filter(|point| point.y.is_infinite()) {
-            self.left_out.infinite += 1;
-            point.y = f64::NAN;
-        }
-        if self.mark.has_bars() || self.settings.stacking != Stacking::None {
-            let placed = points.len();
-            points.dedup_by(|point, earlier| {
-                if point.x == earlier.x && !point.y.is_nan() {
-                    earlier.y = if earlier.y.is_nan() { point.y } else { earlier.y + point.y };
-                }
-                point.x == earlier.x
-            });
-            self.left_out.added_up |= points.len() < placed && PALETTE.contains(&color);
+    fn series(&mut self, Selected { name, color, mut points, is_loose, .. }: Selected) -> Series {
+        let added_up = arrange(&mut points, &self.x, self.settings.adds_up(), &mut self.left_out);
+        self.left_out.added_up |= added_up && PALETTE.contains(&color);
+        if is_loose {
+            let with_gap = |point: Point| [point, Point { y: f64::NAN, is_anomaly: false, ..point }];
+            points = points.into_iter().flat_map(with_gap).collect();
         }
         let anomalies = (0..points.len()).filter(|&at| points[at].is_anomaly).collect();
         let (x, y) = points.iter().map(|point| (point.x, point.y)).unzip();
         Series { name, color, x, y, base: None, secondary: false, anomalies }
     }
 
-    /// Accumulates and stacks, then makes gaps of what the y axis cannot show.
-    fn finish_values(&mut self, part: &mut [Series]) {
-        combine(part, self.settings);
-        let axis = Axis::new(Unit::Number, None, &self.settings.y);
-        for series in part {
-            for y in series.y.iter_mut().filter(|y| !axis.can_show(**y) && !y.is_nan()) {
-                let count = if axis.log && *y < 1.0 {
-                    &mut self.left_out.not_positive
-                } else {
-                    &mut self.left_out.infinite
-                };
-                *count += 1;
-                *y = f64::NAN;
-            }
-            series.anomalies.retain(|&at| !series.y[at].is_nan());
+    /// Accumulates and stacks, labels the categories, and makes gaps of what the y axis cannot show.
+    fn finish_values(&mut self, parts: &mut [Part], categories: &Distinct, notes: &mut Vec<String>) {
+        let limits_bars = self.mark.has_bars() && self.x.unit == Unit::Category;
+        let mut choose = |parts: &[Part]| {
+            let series = parts.iter().enumerate().flat_map(|(axis, part)| repeat(axis).zip(&part.series));
+            limits_bars.then(|| categories::with_longest_bars(categories.count(), series, notes))
+        };
+        // As shares, all the bars are equally long.
+        let chosen_early = (self.settings.stacking == Stacking::Shares).then(|| choose(parts));
+        for part in parts.iter_mut() {
+            combine(&mut part.series, self.settings);
+            part.series.extend(part.loose.take());
         }
+        let kept = chosen_early.unwrap_or_else(|| choose(parts));
+        for series in parts.iter_mut().flat_map(|part| &mut part.series) {
+            kept.iter().for_each(|kept| categories::keep_only(series, kept));
+            self.make_gaps(series);
+        }
+        let kept = kept.unwrap_or_else(|| (0..categories.count()).collect());
+        self.x.categories = kept.into_iter().map(|category| categories.label(category)).collect();
+    }
+
+    /// An anomaly that a log axis cannot show becomes [`BELOW_AXIS`].
+    fn make_gaps(&mut self, series: &mut Series) {
+        let axis = Axis::new(Unit::Number, None, &self.settings.y);
+        for (at, y) in series.y.iter_mut().enumerate().filter(|(_, y)| !axis.can_show(**y) && !y.is_nan()) {
+            let is_too_low = axis.log && *y < 1.0;
+            *y = f64::NAN;
+            if !is_too_low {
+                self.left_out.infinite += 1;
+            } else if series.anomalies.binary_search(&at).is_ok() {
+                self.left_out.moved_to_floor = true;
+                *y = BELOW_AXIS;
+            } else {
+                self.left_out.not_positive += 1;
+            }
+        }
+        series.anomalies.retain(|&at| !series.y[at].is_nan());
     }
 
     /// Sets the x axis' limits, and returns the width of the bars.
@@ -232,6 +199,8 @@ impl Builder<'_> {
                 _ => (own_name, measure.filter(|_| !by_measure)),
             };
             let y = self.y_axis(&series, &columns, y_title)?;
+            let values = series.iter_mut().flat_map(|one| &mut one.y);
+            values.filter(|value| **value == BELOW_AXIS).for_each(|value| *value = y.min);
             match panels.first_mut().filter(|_| on_two_axes) {
                 Some(panel) => {
                     series.iter_mut().for_each(|one| one.secondary = true);
@@ -259,11 +228,11 @@ impl Builder<'_> {
                 series.x.partition_point(|x| *x < self.x.min),
                 series.x.partition_point(|x| *x <= self.x.max),
             );
-            Extent::of(series.y[from..to].iter().copied())
+            Extent::of(series.y[from..to].iter().copied().filter(|y| *y != BELOW_AXIS))
         });
         let extent =
             Extent::of(visible.flat_map(|Extent(low, high)| [low, high])).map(|Extent(low, high)| {
-                let is_filled = self.mark.has_bars() || self.mark == Mark::Area;
+                let is_filled = self.mark.is_filled();
                 // A line's axis starts at zero too, unless that would flatten the line.
                 let is_near_zero = low.abs().min(high.abs()) < 0.3 * low.abs().max(high.abs());
                 match axis.log {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::settings::{Settings, Visualization};
 use super::{Mark, Unit};
 use crate::error::{Error, Result};
-use crate::types::{Datetime, Table, Type, Value};
+use crate::types::{Datetime, Provenance, Table, Type, Value};
 
 /// A guess from the data reads this many values.
 const SAMPLE: usize = 10_000;
@@ -56,6 +56,10 @@ impl Shape {
         matches!(self.unit, Some(Unit::Number | Unit::Integer))
     }
 
+    fn is_measurable(self) -> bool {
+        self.is_number() || self.is(Unit::Timespan)
+    }
+
     fn is(self, unit: Unit) -> bool {
         self.unit == Some(unit)
     }
@@ -90,6 +94,8 @@ struct Chooser<'a> {
     in_arrays: bool,
     /// The columns that have no role yet.
     free: Vec<usize>,
+    /// The `by` keys, if there is an aggregate to draw. They place and name points, and are not measured.
+    keys: Vec<usize>,
 }
 
 impl Roles {
@@ -101,7 +107,7 @@ impl Roles {
         let mut measures = chooser.measures()?;
         let anomalies = chooser.anomalies(&mut measures)?;
         let series =
-            if settings.series.is_empty() { chooser.guess_series() } else { settings.series.clone() };
+            if settings.series.is_empty() { chooser.guess_series(x) } else { settings.series.clone() };
         Ok(Roles { x, x_unit, measures, series, anomalies, in_arrays: chooser.in_arrays })
     }
 }
@@ -121,7 +127,19 @@ impl<'a> Chooser<'a> {
         let named = [&settings.y_columns, &settings.series, &settings.anomaly_columns];
         let free =
             (0..shapes.len()).filter(|column| !named.iter().any(|named| named.contains(column))).collect();
-        Chooser { table, settings, shapes, in_arrays, free }
+        let made_as = |provenance| {
+            (0..shapes.len()).filter(move |&column| table.schema[column].provenance == provenance)
+        };
+        let has_aggregate = made_as(Provenance::Aggregate).any(|column| {
+            let shape = shapes[column];
+            shape.is_measurable()
+                && shape.is_array == in_arrays
+                && settings.x_column != Some(column)
+                && !settings.series.contains(&column)
+                && !settings.anomaly_columns.contains(&column)
+        });
+        let keys = made_as(Provenance::Key).filter(|_| has_aggregate).collect();
+        Chooser { table, settings, shapes, in_arrays, free, keys }
     }
 
     /// The free columns that could give a point's coordinate, and that pass the test.
@@ -130,10 +148,14 @@ impl<'a> Chooser<'a> {
         self.free.iter().copied().filter(|&column| fits(self.shapes[column])).collect()
     }
 
+    fn possible_measures(&self, test: impl Fn(Shape) -> bool) -> Vec<usize> {
+        self.candidates(test).into_iter().filter(|column| !self.keys.contains(column)).collect()
+    }
+
     fn guess_x(&self) -> Option<usize> {
         let first_of = |unit| self.candidates(|shape| shape.is(unit)).first().copied();
         // The only thing to measure cannot be the x axis.
-        let measurable = self.candidates(|shape| shape.is_number() || shape.is(Unit::Timespan));
+        let measurable = self.possible_measures(Shape::is_measurable);
         let is_spare = |column: &usize| !self.settings.y_columns.is_empty() || measurable != [*column];
         let time = first_of(Unit::Datetime).or(first_of(Unit::Timespan).filter(is_spare));
         if time.is_some() && (self.in_arrays || self.settings.is_about_time()) {
@@ -141,9 +163,15 @@ impl<'a> Chooser<'a> {
         }
         let mut numbers = self.candidates(Shape::is_number).into_iter().filter(is_spare);
         let first = self.candidates(|_| true).into_iter().find(is_spare)?;
-        if !self.shapes[first].is(Unit::Category) {
+        if self.in_arrays && !self.shapes[first].is(Unit::Category) {
             // `make-series` puts its axis after the measures.
-            return numbers.find(|&column| self.in_arrays && self.is_evenly_spaced(column)).or(Some(first));
+            let key = numbers.clone().find(|column| self.keys.contains(column));
+            return key.or_else(|| numbers.find(|&column| self.is_evenly_spaced(column))).or(Some(first));
+        }
+        if !self.shapes[first].is(Unit::Category) {
+            // In `by Status, bin(Time, 1h)`, the codes name series as text would.
+            let time = time.filter(|time| self.keys.contains(time) && self.shapes[*time].is(Unit::Datetime));
+            return time.filter(|_| self.shapes[first].is_number() && self.repeats(first)).or(Some(first));
         }
         let continuous = match self.settings.visualization {
             Visualization::Plot(Mark::Scatter) => time.or(numbers.next()),
@@ -199,8 +227,8 @@ impl<'a> Chooser<'a> {
     fn measures(&self) -> Result<Vec<(usize, Unit)>> {
         let choices = [
             self.settings.y_columns.clone(),
-            self.candidates(Shape::is_number),
-            self.candidates(|shape| shape.is(Unit::Timespan)),
+            self.possible_measures(Shape::is_number),
+            self.possible_measures(|shape| shape.is(Unit::Timespan)),
         ];
         let Some(columns) = choices.into_iter().find(|columns| !columns.is_empty()) else {
             return Err(Error::translation(format!(
@@ -251,15 +279,28 @@ impl<'a> Chooser<'a> {
         Ok(column)
     }
 
-    fn guess_series(&self) -> Vec<usize> {
+    fn guess_series(&self, x: Option<usize>) -> Vec<usize> {
         // The keys of `make-series ... by` come before its arrays, and may have any type.
         let first_array = self.shapes.iter().position(|shape| shape.is_array).filter(|_| self.in_arrays);
         let names_series = |&column: &usize| {
             let shape = self.shapes[column];
-            let is_key = first_array.is_some_and(|first| column < first) && shape.unit.is_some();
-            !shape.is_array && (is_key || shape.is(Unit::Category))
+            let is_key = self.keys.contains(&column) || first_array.is_some_and(|first| column < first);
+            !shape.is_array && shape.unit.is_some() && (is_key || shape.is(Unit::Category))
         };
-        self.free.iter().copied().filter(names_series).collect()
+        let mut series: Vec<usize> = Vec::new();
+        for column in self.free.iter().copied().filter(names_series) {
+            let mut earlier = x.iter().chain(&series);
+            if !(self.keys.contains(&column) && earlier.any(|&other| self.is_copy(column, other))) {
+                series.push(column);
+            }
+        }
+        series
+    }
+
+    /// Whether `column` says nothing that `other` does not, as a join's second copy of its key.
+    fn is_copy(&self, column: usize, other: usize) -> bool {
+        let mut pairs = self.table.cells(column).zip(self.table.cells(other));
+        pairs.all(|(copy, original)| copy.is_empty() || copy.key() == original.key())
     }
 
     fn unusable(&self, column: usize, problem: &str, hint: &str) -> Error {

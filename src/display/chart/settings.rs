@@ -98,6 +98,12 @@ impl Settings {
         self.name == "anomalychart"
     }
 
+    /// Bars and stacks have room for only one value of a series at each x.
+    pub fn adds_up(&self) -> bool {
+        self.stacking != Stacking::None
+            || matches!(self.visualization, Visualization::Plot(mark) if mark.has_bars())
+    }
+
     pub fn is_about_time(&self) -> bool {
         self.name == "timechart" || self.marks_anomalies()
     }

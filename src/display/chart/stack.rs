@@ -40,7 +40,7 @@ fn align(panel: &mut [Series]) {
     }
 }
 
-fn accumulate(values: &mut [f64], fill_gaps: bool) {
+pub fn accumulate<'a>(values: impl IntoIterator<Item = &'a mut f64>, fill_gaps: bool) {
     let mut total = 0.0;
     for value in values {
         if !value.is_nan() {

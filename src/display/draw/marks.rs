@@ -31,7 +31,12 @@ impl Frame<'_> {
         let all = &self.panel.series;
         match self.plot.mark {
             Mark::Bar | Mark::Column => {
-                canvas.clipped(self.area, |canvas| {
+                // A bar thinner than a pixel is rounded outwards at the axis' end.
+                let area = match self.plot.mark {
+                    Mark::Bar => Rect { bottom: self.area.bottom + 1.0, ..self.area },
+                    _ => Rect { right: self.area.right + 1.0, ..self.area },
+                };
+                canvas.clipped(area, |canvas| {
                     all.iter().enumerate().for_each(|(at, one)| self.bars(canvas, at, one))
                 });
                 if let ([series], Unit::Category) = (&all[..], self.plot.x.unit) {
@@ -43,7 +48,9 @@ impl Frame<'_> {
             Mark::Line => all.iter().rev().for_each(|series| self.line(canvas, series)),
             Mark::Area => {
                 all.iter().rev().for_each(|series| self.fill(canvas, series));
-                all.iter().rev().filter(|_| !self.plot.stacked).for_each(|series| self.line(canvas, series));
+                // In a dense stack, a spike is too thin to see without an outline.
+                let is_outlined = |series: &&Series| !self.plot.stacked || series.x.len() > MANY_POINTS;
+                all.iter().rev().filter(is_outlined).for_each(|series| self.line(canvas, series));
             }
         }
         for series in all {
@@ -135,6 +142,11 @@ impl Frame<'_> {
         for (rect, count) in cells.filled() {
             canvas.rect(rect, series.color, 0.35 + 0.6 * f64::from(count).ln() / f64::from(most.max(4)).ln());
         }
+        // A square of one point is faint, so the highest and the lowest get a full dot.
+        let visible = || self.points(series).filter(|point| self.area.grown(0.5).contains(*point));
+        let by_height = |a: &(f64, f64), b: &(f64, f64)| a.1.total_cmp(&b.1);
+        let extremes = visible().min_by(by_height).into_iter().chain(visible().max_by(by_height));
+        self.dots(canvas, extremes, 2.0, series.color, 1.0);
     }
 
     fn bars(&self, canvas: &mut Canvas, index: usize, series: &Series) {

@@ -39,7 +39,8 @@ impl Planner<'_> {
                     .hint("make an array with `parse_json`, `split` or `pack_array`"));
             }
             let ty = to.unwrap_or(Type::Dynamic);
-            fields.push(Field::new(self.expanded_name(item).unwrap_or_else(|| namer.unique(None)), ty));
+            let field = Field::new(self.expanded_name(item).unwrap_or_else(|| namer.unique(None)), ty);
+            fields.push(field.with_provenance(input.provenances([&expr].into_iter())[0]));
             bound.push((expr, ty));
         }
         fields.push(Field::new(index_name.as_ref().map_or("", |name| name.value().as_str()), Type::Long));

@@ -63,7 +63,7 @@ impl Planner<'_> {
         let layout =
             SeriesLayout { grid, first, end, defaults: defaults.collect::<Result<_>>()?, is_nonempty };
         layout.check().map_err(|error| error.at(series.step.span))?;
-        let arrays = results.iter().chain(axis).map(|field| Field::new(field.name.clone(), Type::Dynamic));
+        let arrays = results.iter().chain(axis).map(|field| Field { ty: Type::Dynamic, ..field.clone() });
         let schema = keys.iter().cloned().chain(arrays).collect();
         Ok(Transform::plan(schema, &[&bins], move |inputs, control| layout.arrange(&inputs[0], control)))
     }

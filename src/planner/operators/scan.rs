@@ -189,7 +189,7 @@ impl Planner<'_> {
     }
 
     fn assigned(&mut self, value: Expr, variable: &Field, written: &ast::Expr) -> Result<Expr> {
-        let Field { name, ty } = variable;
+        let Field { name, ty, .. } = variable;
         if value.ty.common(*ty).is_none() {
             return Err(Error::translation(format!("`{name}` is {ty:#}, and this is {:#}", value.ty))
                 .at(written.span)

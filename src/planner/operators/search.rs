@@ -111,7 +111,7 @@ impl Planner<'_> {
             match &listed {
                 None => columns.extend(own),
                 Some(fields) => {
-                    for Field { name, ty } in fields {
+                    for Field { name, ty, .. } in fields {
                         let column =
                             table.schema.position(name).map_or(Expr::null(*ty), |index| table.column(index));
                         columns.push((name.clone(), self.cast(column, *ty)?));

@@ -11,7 +11,7 @@ use crate::planner::builtins::{Operand, Prepared};
 use crate::planner::columns::{Item, ItemName, check_names, name_items};
 use crate::planner::scope::Meaning;
 use crate::planner::{Planner, Row};
-use crate::types::{Field, Type};
+use crate::types::{Field, Provenance, Type};
 
 /// An aggregation, and its results. A result that the function leaves unnamed has an empty name.
 pub(in crate::planner) type Aggregated = (Aggregation, Vec<Field>);
@@ -172,6 +172,8 @@ impl Planner<'_> {
         };
         let results =
             if bound.outputs.is_empty() { vec![Field::new("", bound.result)] } else { bound.outputs };
+        let results: Vec<Field> =
+            results.into_iter().map(|field| field.with_provenance(Provenance::Aggregate)).collect();
         let (ty, width, carries_arguments) = (bound.result, results.len(), bound.carries_arguments);
         Ok((Aggregation { start, arguments, condition, ty, width, carries_arguments }, results))
     }

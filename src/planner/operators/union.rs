@@ -86,7 +86,11 @@ impl Planner<'_> {
             }
             aligned.push(leg.project(exprs));
         }
-        let schema: Schema = columns.into_iter().map(|(_, field)| field).collect();
+        let provenance = |index: usize| aligned.iter().map(|leg| leg.schema[index].provenance).max();
+        let fields = columns.into_iter().map(|(_, field)| field).enumerate();
+        let schema: Schema = fields
+            .map(|(index, field)| field.with_provenance(provenance(index).unwrap_or_default()))
+            .collect();
         Ok(Plan::new(schema, Op::Union(aligned)))
     }
 }

@@ -14,7 +14,7 @@ use crate::parser::ast::{self, ExprKind};
 use crate::plan::Plan;
 use crate::planner::names::Namer;
 use crate::planner::{Planner, Row};
-use crate::types::{Batch, Column, Field, Schema, Type};
+use crate::types::{Batch, Column, Field, Provenance, Schema, Type};
 
 pub(super) fn plan(planner: &mut Planner, invocation: &Invocation) -> Result<Plan> {
     let input = invocation.input()?;
@@ -67,7 +67,8 @@ pub(super) fn plan(planner: &mut Planner, invocation: &Invocation) -> Result<Pla
     let mut namer = Namer::beside(&keys);
     let added = values
         .iter()
-        .map(|value| Field::new(namer.unique(Some(value.as_str()).filter(|it| !it.is_empty())), ty));
+        .map(|value| Field::new(namer.unique(Some(value.as_str()).filter(|it| !it.is_empty())), ty))
+        .map(|field| field.with_provenance(Provenance::Aggregate));
     let schema = keys.iter().cloned().chain(added).collect();
     let values = Column::from_values(Type::String, values);
     Ok(Transform::plan(schema, &[&grouped, &of_nothing], move |inputs, control| {

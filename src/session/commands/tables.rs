@@ -179,7 +179,7 @@ fn csl_schema(_table: &str, schema: &Schema) -> String {
 }
 
 fn json_schema(table: &str, schema: &Schema) -> String {
-    let column = |Field { name, ty }: &Field| {
+    let column = |Field { name, ty, .. }: &Field| {
         Dynamic::bag([("Name", &**name), ("Type", ty.dotnet_name()), ("CslType", ty.name())])
     };
     let columns = Dynamic::array(schema.iter().map(column));

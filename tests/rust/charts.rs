@@ -1,0 +1,174 @@
+//! What a query's chart draws: its extremes, its anomalies, and the aggregates rather than their keys.
+
+use kqlite::control::Control;
+use kqlite::display::{Body, Chart, Plot, Series, describe};
+
+use crate::support;
+
+fn chart(query: &str) -> Chart {
+    let output =
+        support::outputs(&mut support::session(), query, &Control::default()).unwrap().pop().unwrap();
+    describe(&output.table, &output.render.unwrap()).unwrap().unwrap()
+}
+
+fn plot(query: &str) -> Plot {
+    match chart(query).body {
+        Body::Plot(plot) => plot,
+        other => panic!("not a plot: {other:?}"),
+    }
+}
+
+fn series(plot: &Plot) -> impl Iterator<Item = &Series> {
+    plot.panels.iter().flat_map(|panel| &panel.series)
+}
+
+fn names(query: &str) -> String {
+    series(&plot(query)).map(|one| one.name.as_str()).collect::<Vec<_>>().join(" | ")
+}
+
+/// Hosts `h0` to `h59` over the hours `t` from 0 to 99, with `formula` as `v`.
+fn hosts(formula: &str) -> String {
+    format!(
+        "range n from 0 to 5999 step 1 | extend h = n / 100, t = n % 100
+        | extend At = datetime(2025-01-01) + t * 1h, Host = strcat('h', h), v = {formula}"
+    )
+}
+
+#[test]
+fn the_series_with_the_highest_and_lowest_points_are_drawn() {
+    let rows = hosts("case(h == 7, iff(t == 50, 900, 1), h == 9, iff(t == 20, -5, 1), 100 + h)");
+    for render in [
+        "timechart",
+        "anomalychart",
+        "areachart",
+        "stackedareachart",
+        "scatterchart",
+        "columnchart",
+        "columnchart with (kind=stacked100)",
+        "timechart with (ysplit=panels)",
+    ] {
+        let found = names(&format!("{rows} | project At, Host, v | render {render}"));
+        assert!(found.starts_with("h7 | h9 | "), "{render}: {found}");
+    }
+    let found = names(&format!("{rows} | make-series v = sum(v) on At step 1h by Host | render timechart"));
+    assert!(found.starts_with("h7 | h9 | h50"), "{found}");
+    // A dip is extreme for a line even if it stays above zero.
+    let dip = hosts("iff(h == 3 and t == 5, 2, 100 + h)");
+    assert!(names(&format!("{dip} | project At, Host, v | render timechart")).starts_with("h3 | h49"));
+}
+
+#[test]
+fn extremes_are_those_of_the_values_as_drawn() {
+    // `h1` has the most in all, and `h2` the most in the first hours.
+    let rows =
+        hosts("case(h == 1, 50, h == 2 and t == 3, 60, t == 90, 100 + h, 1)") + " | project At, Host, v";
+    for (ending, expected) in [
+        ("render timechart with (accumulate=true)", "h1"),
+        ("extend At = startofyear(At) | render columnchart with (xcolumn=At)", "h1"),
+        ("render timechart with (xmax=datetime(2025-01-02))", "h2"),
+    ] {
+        let found = names(&format!("{rows} | {ending}"));
+        assert!(found.split(" | ").any(|name| name == expected), "{ending}: {found}");
+    }
+}
+
+#[test]
+fn each_panel_keeps_its_extremes() {
+    let rows = hosts("1000 + h") + " | project At, Host, v, small = iff(h == 4 and t == 9, 7, 1)";
+    let split = plot(&format!("{rows} | render timechart with (ysplit=panels)"));
+    assert!(split.panels[1].series.iter().any(|one| one.name == "h4"));
+    let seven = "range x from 1 to 9 step 1 | extend a = 9, b = 8, c = 7, d = 6, e = 5, f = 4, g = iff(x == 2, 99, 0)";
+    assert_eq!(names(&format!("{seven} | render linechart with (ysplit=panels)")), "a | b | c | d | g");
+}
+
+#[test]
+fn the_longest_bar_is_drawn() {
+    let rows = "range n from 0 to 599 step 1 | project Path = strcat('p', n / 6), Host = strcat('h', n % 6),
+        v = case(n == 20, 90, n / 6 == 3, 0, n == 30, -4, 30 + n / 100)";
+    let bars = plot(&format!("{rows} | render barchart"));
+    assert_eq!((bars.x.categories.len(), bars.x.categories[..2].join(" ")), (50, "p3 p5".to_owned()));
+    assert_eq!(bars.panels[0].series[2].y[0], 90.0);
+    // A running total counts the bars that are left out.
+    let totals = plot(
+        "range n from 1 to 80 step 1 | project strcat(n), v = 1 | render columnchart with (accumulate=true)",
+    );
+    assert_eq!(totals.panels[0].series[0].y.last(), Some(&80.0));
+}
+
+#[test]
+fn every_anomaly_is_marked() {
+    for (flagged, with) in
+        [(2, ""), (40, ""), (40, ", ysplit=panels"), (40, ", accumulate=true"), (40, ", yaxis=log")]
+    {
+        let rows = hosts("iff(t == h, 0, 100 + h)");
+        let query = format!(
+            "{rows} | project At, Host, v, Flag = t == h and h < {flagged}
+            | render anomalychart with (anomalycolumns=Flag{with})"
+        );
+        let plot = plot(&query);
+        let mut marked = Vec::new();
+        for panel in &plot.panels {
+            for (one, &at) in panel.series.iter().flat_map(|one| std::iter::repeat(one).zip(&one.anomalies)) {
+                assert!((panel.y.min..=panel.y.max).contains(&one.y[at]), "{query}");
+                marked.push(((one.x[at] - plot.x.min) / 3600.0).round() as i64);
+            }
+        }
+        marked.sort_unstable();
+        assert!(
+            marked.iter().rev().take(flagged - 1).is_sorted_by(|a, b| **a == **b + 1),
+            "{query}: {marked:?}"
+        );
+        assert_eq!(marked.len(), flagged, "{query}");
+        assert_eq!(series(&plot).any(|one| one.name == "Other"), flagged > 12, "{query}");
+    }
+}
+
+const REQUESTS: &str = "let T = range n from 0 to 59 step 1
+    | project At = datetime(2025-01-01) + n * 10m, Status = case(n % 3 == 0, 200, n % 3 == 1, 404, 500), Wait = n * 1s;
+    let Counts = T | summarize n = count() by bin(At, 2h), Status;";
+
+#[test]
+fn a_key_names_series_where_there_is_an_aggregate() {
+    for query in [
+        "Counts | render timechart",
+        "Counts | render timechart with (ycolumns=n)",
+        "Counts | render columnchart with (kind=stacked)",
+        "T | summarize count() by Status, bin(At, 2h) | render linechart",
+        "T | summarize count() by Status, bin(At, 2h) | render columnchart",
+        "T | summarize avg(Wait) by bin(At, 2h), Status | render timechart",
+        "Counts | where n > 0 | sort by At asc, Status asc | take 99 | render timechart",
+        "Counts | project At, Rate = n / 2.0, Code = Status | render timechart",
+        "Counts | extend Status = toint(Status) | render timechart",
+        "materialize(Counts) | render timechart",
+        "union Counts, (Counts | extend At = At + 1d) | render timechart",
+        "Counts | join kind=inner Counts on At, Status | project-away n1 | render timechart",
+        "T | make-series n = count() on At step 2h by Status | mv-expand n, At | render timechart",
+        "T | extend Kind = 'a' | evaluate pivot(Kind, count(), At, Status) | render timechart",
+        "T | top-nested 3 of At = bin(At, 2h) by count(), top-nested 3 of Status by n = count()
+         | project At, Status, n | sort by Status asc | render timechart",
+        "let draw = () { Counts | render timechart }; draw()",
+    ] {
+        assert_eq!(names(&format!("{REQUESTS} {query}")), "200 | 404 | 500", "{query}");
+    }
+    let stack = plot(&format!("{REQUESTS} Counts | render stackedareachart"));
+    assert_eq!(stack.panels[0].series[2].y, [12.0; 5]);
+    let pie = chart(&format!("{REQUESTS} T | summarize count() by Kind = 'a', Status | render piechart"));
+    assert_eq!(pie.alt_text(), "Pie chart: a, 200 33.3%, a, 404 33.3%, a, 500 33.3%.");
+}
+
+#[test]
+fn other_numbers_are_still_drawn() {
+    for (query, expected) in [
+        ("Counts | project At, Status | render timechart", "Status"),
+        ("T | distinct At, Status | extend Limit = 450 | render timechart", "Status | Limit"),
+        (
+            "T | summarize max(Status) by bin(At, 2h) | extend Limit = 450 | render timechart",
+            "max_Status | Limit",
+        ),
+        ("T | summarize n = count() by Status | extend Model = Status / 20 | render linechart", "n | Model"),
+        ("T | join (T | project At) on At | project At, Status | render timechart", "Status"),
+        ("let A = T | summarize n = count() by bin(At, 2h); A | join A on At | render timechart", "n | n1"),
+    ] {
+        assert_eq!(names(&format!("{REQUESTS} {query}")), expected, "{query}");
+    }
+}
