@@ -47,6 +47,12 @@ fn periods_are_found_through_noise_and_trend() {
 }
 
 #[test]
+fn spikes_have_a_period_even_if_it_is_not_whole() {
+    // Three periods come nearer to a whole number than one does.
+    assert_eq!(answer(200, "iff(t % 24.3 < 1, 50, 0) + noise", DETECT)[0], json!([73.0, 24.0]));
+}
+
+#[test]
 fn a_week_and_a_day_are_both_found() {
     assert_eq!(answer(840, WORKING_WEEK, DETECT)[0], json!([168.0, 24.0]));
     let row =

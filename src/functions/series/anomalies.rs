@@ -1,7 +1,7 @@
 //! Splitting a series into season, trend and the rest, and scoring what stands out.
 
 use super::line::Line;
-use super::numbers::{are_finite, mean, pack, phase_medians, quantile, real, reals, squares, variance};
+use super::numbers::{are_finite, mean, pack, quantile, real, reals, squares, variance};
 use super::periods::periods;
 use super::with_results;
 use crate::error::{Error, Result};
@@ -173,8 +173,11 @@ fn minus(left: &[f64], right: &[f64]) -> Vec<f64> {
 
 /// Each phase's median, repeated to `length`. A phase with no known point, like a period of 0, gives zeros.
 fn season(known: &[f64], period: usize, length: usize) -> Vec<f64> {
-    let mut season = vec![0.0; length];
-    for (first, median) in phase_medians(known, period).enumerate() {
+    let (mut season, mut phase) = (vec![0.0; length], Vec::new());
+    for first in 0..period.min(known.len()) {
+        phase.clear();
+        phase.extend(known[first..].iter().step_by(period));
+        let median = quantile(&mut phase, 0.5);
         season[first..].iter_mut().step_by(period).for_each(|point| *point = median);
     }
     season

@@ -66,16 +66,6 @@ pub fn quantile(items: &mut [f64], share: f64) -> f64 {
     }
 }
 
-/// The median of each phase that has a point.
-pub fn phase_medians(items: &[f64], period: usize) -> impl Iterator<Item = f64> {
-    let mut phase = Vec::new();
-    (0..period.min(items.len())).map(move |first| {
-        phase.clear();
-        phase.extend(items[first..].iter().step_by(period));
-        quantile(&mut phase, 0.5)
-    })
-}
-
 /// An array, which is packed if its items are all reals or all longs.
 pub fn pack<'a>(items: impl Iterator<Item = Value<'a>> + Clone) -> Dynamic {
     let exactly_real = |item| if let Value::Real(real) = item { Some(real) } else { None };
