@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::parser::ast::{self, ExprKind, OperatorKind, ParameterType, StatementKind};
 use crate::plan::{Expr, Plan};
 use crate::render::Render;
-use crate::types::{Scalar, Table, Value};
+use crate::types::{Scalar, Table, Type, Value};
 
 impl Planner<'_> {
     /// Takes in a `let`, a `set` or a `declare` that was written in `source`.
@@ -18,18 +18,9 @@ impl Planner<'_> {
         self.declaration(statement).map_err(|error| error.at(statement.span).in_source(source))
     }
 
-    /// Plans a declared `let` now, so that a mistake in it shows at once.
-    pub fn verify(&mut self, name: &str) -> Result<()> {
-        match self.scope.find(name) {
-            Some(entry) if matches!(entry.meaning, Meaning::Let(..)) => self.resolve(&entry).map(drop),
-            _ => Ok(()),
-        }
-    }
-
     pub fn query(&mut self, query: &ast::Expr, source: &Arc<str>) -> Result<Vec<Planned>> {
         let mut results = self.whole_results(query, source)?;
-        let most =
-            self.settings.options.get("query_take_max_records").and_then(|most| most.value().as_long());
+        let most = self.settings.option("query_take_max_records")?.and_then(|most| most.value().as_long());
         if let Some(most) = most.and_then(|most| usize::try_from(most).ok()) {
             results.iter_mut().for_each(|result| result.plan = result.plan.take(most));
         }
@@ -37,6 +28,9 @@ impl Planner<'_> {
     }
 
     fn whole_results(&mut self, query: &ast::Expr, source: &Arc<str>) -> Result<Vec<Planned>> {
+        // Every query uses these, so none may run without them.
+        self.settings.option("dialect")?;
+        self.settings.option("max_memory_consumption_per_query_per_node")?;
         self.source = source.clone();
         self.results(query).map_err(|error| error.in_source(source))
     }
@@ -120,12 +114,12 @@ impl Planner<'_> {
             }
             StatementKind::Set { name, value } => self.set(name, value.as_ref())?,
             StatementKind::QueryParameters(parameters) => {
-                parameters.iter().try_for_each(|it| self.query_parameter(it))?
+                for parameter in parameters {
+                    let value = self.query_parameter(parameter)?;
+                    self.define(&parameter.name.text, Meaning::Known(value));
+                }
             }
-            StatementKind::Unsupported(words) => {
-                return Err(Error::unsupported(format!("`{words}` needs a cluster"))
-                    .hint(super::tables::ONE_DATABASE));
-            }
+            StatementKind::Unsupported(words) => return Err(needs_cluster(words)),
             StatementKind::Query(query) if super::names_graph_tables(query) => {
                 self.results(query).map(drop)?
             }
@@ -143,7 +137,8 @@ impl Planner<'_> {
         let wrong = |expected: &str| Error::translation(format!("`{}` must be {expected}", name.text));
         match name.text.as_str() {
             "query_now" => {
-                self.settings.now = value.value().to_datetime().ok_or_else(|| wrong("a datetime"))?
+                let given = Some(value.value()).filter(|given| !converts_as_ticks(*given, Type::Datetime));
+                self.settings.now = given.and_then(Value::to_datetime).ok_or_else(|| wrong("a datetime"))?
             }
             "dialect" => {
                 self.settings.is_adxlite = match value.value().as_str() {
@@ -167,11 +162,12 @@ impl Planner<'_> {
             }
             _ => {}
         }
+        self.settings.invalid_options.remove(&name.text);
         self.settings.options.insert(name.text.clone(), value);
         Ok(())
     }
 
-    fn query_parameter(&mut self, parameter: &ast::Parameter) -> Result<()> {
+    pub(super) fn query_parameter(&mut self, parameter: &ast::Parameter) -> Result<Bound> {
         let ast::Parameter { name, ty: ParameterType::Scalar(ty), default } = parameter else {
             return Err(Error::translation("a query parameter cannot be a table").at(parameter.name.span));
         };
@@ -185,17 +181,40 @@ impl Planner<'_> {
                     .hint("pass one, or give it a default"));
             }
         };
+        let misfit = || {
+            let message =
+                format!("the query parameter `{}` must be {ty:#}, and `{}` is not", name.text, given.value());
+            Error::translation(message).at(name.span)
+        };
+        if converts_as_ticks(given.value(), *ty) {
+            return Err(misfit().hint(match ty {
+                Type::Datetime => "pass a datetime, or text such as '2024-03-07T09:00Z'",
+                Type::Timespan => "pass a duration, such as Python's `timedelta`, or text such as '90s'",
+                _ => "declare it as a datetime or a timespan",
+            }));
+        }
         let value = given.clone().convert(*ty);
         let is_changed = match (given.value().as_real(), value.value()) {
             (Some(number), Value::Bool(_)) => number != 0.0 && number != 1.0,
             _ => given.value().compare(value.value()).is_some_and(|ordering| ordering.is_ne()),
         };
         if is_changed || (value.value().is_null() && !given.value().is_null()) {
-            let message =
-                format!("the query parameter `{}` must be {ty:#}, and `{}` is not", name.text, given.value());
-            return Err(Error::translation(message).at(name.span));
+            return Err(misfit());
         }
-        self.define(&name.text, Meaning::Known(Bound::Scalar(Expr::constant(value))));
-        Ok(())
+        Ok(Bound::Scalar(Expr::constant(value)))
     }
+}
+
+/// Whether the conversion would count in units of 100 ns, which no caller who passes seconds or days expects.
+fn converts_as_ticks(given: Value, to: Type) -> bool {
+    let is_time = |ty| matches!(ty, Type::Datetime | Type::Timespan);
+    let types = [given.ty(), to];
+    !given.is_null()
+        && given.ty() != to
+        && types.into_iter().any(is_time)
+        && types.into_iter().all(|ty| is_time(ty) || ty.is_number() || ty == Type::Bool)
+}
+
+pub fn needs_cluster(keywords: &str) -> Error {
+    Error::unsupported(format!("`{keywords}` needs a cluster")).hint(super::tables::ONE_DATABASE)
 }

@@ -2,11 +2,13 @@
 #![allow(clippy::unwrap_used, clippy::expect_used)]
 mod assist;
 mod behaviour;
+mod charts;
 mod commands;
 mod display;
 mod formats;
 mod generator;
 mod geo;
+mod kept;
 mod limits;
 mod operators;
 mod oracle;
@@ -14,6 +16,7 @@ mod parser;
 mod properties;
 mod reference;
 mod registry;
+mod seasons;
 mod series;
 mod storage;
 mod support;

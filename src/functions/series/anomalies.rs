@@ -9,10 +9,8 @@ use crate::functions::{Function, Naming, row};
 use crate::types::Type::Dynamic as Series;
 use crate::types::{Array, Dynamic, Value};
 
-/// The score that a period needs before it is taken for the season.
+/// The score that a period needs before it is taken for the season: Kusto's default `seasonality_threshold`.
 const SEASON_THRESHOLD: f64 = 0.6;
-/// Kusto's factor for the 10th and 90th percentiles. It is 2% above what [`Fences::weights`] would derive.
-const DECILE_WEIGHT: f64 = 2.772_605_605_507_915;
 
 pub fn functions() -> Vec<Function> {
     vec![
@@ -209,17 +207,14 @@ impl Fences {
     }
 
     /// The factors for scores below and above the range. They make 1.5 mean for normally distributed data
-    /// what it means with quartiles.
+    /// what it means with quartiles: a point at Tukey's fence, 1.5 interquartile ranges beyond a quartile.
     fn weights(&self) -> [f64; 2] {
-        match (self.low, self.high) {
-            (0.25, 0.75) => [1.0; 2],
-            (0.1, 0.9) => [DECILE_WEIGHT; 2],
-            (low, high) => {
-                let (low, high, fence) =
-                    (normal_quantile(low), normal_quantile(high), 4.0 * normal_quantile(0.75));
-                [fence + low, fence - high].map(|gap| 1.5 * (high - low) / gap)
-            }
+        if (self.low, self.high) == (0.25, 0.75) {
+            return [1.0; 2];
         }
+        let [low, high, quartile] = [self.low, self.high, 0.75].map(normal_quantile);
+        let fence = quartile + 1.5 * (2.0 * quartile);
+        [fence + low, fence - high].map(|gap| 1.5 * (high - low) / gap)
     }
 
     /// The range comes from the first `learnt` items. NaN scores 0, as does a distance within `rounding`.
