@@ -1,8 +1,6 @@
 //! KQL on one machine. [`session::Session`] is the front door; `docs/architecture.md` is the map.
 
-pub mod allowance;
 pub mod cli;
-pub mod control;
 pub mod display;
 pub mod engine;
 pub mod error;
@@ -11,19 +9,16 @@ pub mod formats;
 pub mod functions;
 mod kernel;
 pub mod keys;
-pub mod memory;
-pub mod parallel;
 pub mod parser;
 pub mod plan;
 pub mod planner;
-mod progress;
 #[cfg(feature = "python")]
 mod python;
 pub mod reference;
 pub mod render;
+pub mod runtime;
 pub mod session;
 pub mod source;
-pub mod stack;
 pub mod storage;
 pub mod stream;
 pub mod translator;

@@ -4,8 +4,8 @@ use std::cmp::Ordering;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::control::Control;
 use crate::error::Result;
+use crate::runtime::Control;
 use crate::stream::Stream;
 use crate::types::{Scalar, Schema, Table, Type};
 

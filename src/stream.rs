@@ -6,10 +6,10 @@
 
 use std::sync::Arc;
 
-use crate::control::Control;
 use crate::error::Result;
-use crate::parallel;
-use crate::stack::{Link, descend};
+use crate::runtime::Control;
+use crate::runtime::parallel;
+use crate::runtime::stack::{Link, descend};
 use crate::types::Batch;
 
 /// Where a task sends its batches.

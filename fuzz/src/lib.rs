@@ -4,7 +4,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
-use kqlite::control::{BATCH_ROWS, Control};
+use kqlite::runtime::{BATCH_ROWS, Control};
 use kqlite::error::{ErrorKind, Result};
 use kqlite::session::{Options, Request, Session};
 use kqlite::types::Table;

@@ -1,7 +1,7 @@
 //! Any text through the parser, and any query that touches no file through the planner and the engine.
 #![no_main]
 
-use kqlite::control::BATCH_ROWS;
+use kqlite::runtime::BATCH_ROWS;
 use kqlite::parser::{self, ast::StatementKind};
 use kqlite_fuzz::{assert_plans_agree, run};
 

@@ -3,10 +3,10 @@
 use std::io::{self, IsTerminal, Write};
 
 use super::terminal;
-use crate::control::Control;
 use crate::display::{TableOptions, table_text};
 use crate::error::{Error, Result, inert};
 use crate::formats::{write_csv, write_json_lines, write_json_response};
+use crate::runtime::Control;
 use crate::session::{Output, OutputKind};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use super::print::{Format, Printer};
 use super::tables::{FileTables, NamedFile};
 use super::terminal::{self, StatusLine};
-use crate::control::Control;
 use crate::display;
 use crate::error::{Error, Result};
-use crate::progress;
+use crate::runtime::Control;
+use crate::runtime::progress;
 use crate::session::{Options, Output, Request, Session};
 
 #[derive(clap::Args)]

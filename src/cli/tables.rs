@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use crate::control::Control;
 use crate::error::Result;
 use crate::formats::{FileSet, OpenFiles, ReadOptions};
+use crate::runtime::Control;
 use crate::session::Environment;
 use crate::source::Source;
 

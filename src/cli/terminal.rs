@@ -8,8 +8,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::INTERRUPTED;
-use crate::control::Control;
 use crate::error::{Error, Result};
+use crate::runtime::Control;
 
 /// Writes a line to standard error. Unlike `eprintln!`, it does not panic when that is closed.
 pub fn complain(message: impl Display) {

@@ -7,9 +7,9 @@ use std::collections::HashSet;
 
 use polars_arrow::bitmap::Bitmap;
 
-use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::keys::Groups;
+use crate::runtime::Control;
 use crate::types::{Batch, Column, Scalar, Type, pack_bits};
 
 const MOST_TRIED: usize = 1_000_000;

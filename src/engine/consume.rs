@@ -1,8 +1,8 @@
 //! `consume`: computes every column of its input, keeps nothing, and yields nothing.
 
-use crate::control::Control;
 use crate::error::Result;
 use crate::plan::Plan;
+use crate::runtime::Control;
 use crate::source::{Demand, Source};
 use crate::stream::Stream;
 use crate::types::Schema;

@@ -2,11 +2,11 @@
 
 use polars_arrow::bitmap::Bitmap;
 
-use crate::control::Control;
 use crate::error::Result;
 use crate::functions::{Context, Nature};
 use crate::plan::{Expr, ExprKind};
-use crate::stack::descend;
+use crate::runtime::Control;
+use crate::runtime::stack::descend;
 use crate::types::{Batch, Column, Scalar};
 
 pub fn evaluate(expr: &Expr, batch: &Batch, control: &Control) -> Result<Column> {

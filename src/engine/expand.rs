@@ -1,9 +1,9 @@
 //! `mv-expand`: a row for each item of an array or a bag. Several arrays advance side by side.
 
 use super::{evaluate, upstream};
-use crate::control::Control;
 use crate::error::Result;
 use crate::plan::{Expansion, Plan};
+use crate::runtime::Control;
 use crate::source::{Demand, Source};
 use crate::stream::{Emit, Stream};
 use crate::types::{Batch, Column, ColumnBuilder, Type, Value};

@@ -3,9 +3,9 @@
 use polars_arrow::bitmap::Bitmap;
 
 use super::{evaluate, reading, row_wise, upstream};
-use crate::control::Control;
 use crate::error::Result;
 use crate::plan::{Expr, Plan};
+use crate::runtime::Control;
 use crate::source::{Bound, Comparison, Demand};
 use crate::stream::Stream;
 use crate::types::Batch;

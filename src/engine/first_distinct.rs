@@ -1,9 +1,9 @@
 //! `sample-distinct`: the first few distinct rows, reading no further than it must.
 
-use crate::control::Control;
 use crate::error::Result;
 use crate::keys::Groups;
 use crate::plan::Plan;
+use crate::runtime::Control;
 use crate::source::{Demand, Source};
 use crate::stream::Stream;
 use crate::types::{Batch, Schema};

@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 
 use super::{evaluate, gather, reading};
-use crate::control::Control;
 use crate::error::Result;
 use crate::functions::Version;
 use crate::keys::{ABSENT, GroupIndex, Groups};
 use crate::plan::{Expr, Plan};
+use crate::runtime::Control;
 use crate::source::{Demand, Source};
 use crate::stream::Stream;
 use crate::types::{Batch, Column, Schema};

@@ -8,10 +8,10 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use polars_buffer::Buffer;
 
 use super::{concatenate, evaluate, reading};
-use crate::control::{BATCH_ROWS, Control};
 use crate::error::Result;
 use crate::keys::{ABSENT, Buckets, GroupIndex, Groups};
 use crate::plan::{Expr, Join, JoinKind, Plan};
+use crate::runtime::{BATCH_ROWS, Control};
 use crate::source::{Demand, Source};
 use crate::stream::{Emit, Stream, Task};
 use crate::types::{Batch, Column, pack_bits};

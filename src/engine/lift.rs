@@ -6,13 +6,13 @@
 
 use std::sync::Arc;
 
-use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::functions::{Context, Kernel, Nature};
 use crate::keys::Direction;
 use crate::plan::{Aggregation, Expansion, Expr, ExprKind, Op, Plan, TableFunction};
+use crate::runtime::Control;
+use crate::runtime::stack::descend;
 use crate::source::Demand;
-use crate::stack::descend;
 use crate::types::{Batch, Column, Field, Schema, Table, Type};
 
 /// A plan that reads [`Op::Subtable`].

@@ -45,9 +45,9 @@ pub use unpack::Unpack;
 pub use upstream::reading;
 use upstream::upstream;
 
-use crate::control::Control;
 use crate::error::Result;
 use crate::plan::{Op, Plan};
+use crate::runtime::Control;
 use crate::source::{Demand, Source};
 use crate::stream::Stream;
 use crate::types::{Batch, Schema, Table};
@@ -58,7 +58,7 @@ impl Source for Plan {
     }
 
     fn scan<'a>(&'a self, demand: &Demand, control: &'a Control) -> Result<Stream<'a>> {
-        crate::stack::descend(|| match &self.op {
+        crate::runtime::stack::descend(|| match &self.op {
             Op::Scan(source) => source.scan(demand, control),
             Op::Filter { input, conditions } => filter::open(input, conditions, demand, control),
             Op::Project { input, columns } => project::open(input, columns, demand, control),

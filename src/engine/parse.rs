@@ -6,10 +6,10 @@ use memchr::memmem::Finder;
 use regex::Regex;
 
 use super::{evaluate, reading};
-use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::functions::compile_regex;
 use crate::plan::{Expr, Pattern, PatternKind, PatternPart, Plan};
+use crate::runtime::Control;
 use crate::source::{Demand, Source};
 use crate::stream::Stream;
 use crate::types::{Column, ColumnBuilder, Layout, Type, Value, pack_bits, same_bytes};

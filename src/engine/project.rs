@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::{evaluate, row_wise, upstream};
-use crate::control::Control;
 use crate::error::Result;
 use crate::functions::paths::json_keys;
 use crate::plan::{Expr, ExprKind, Plan};
+use crate::runtime::Control;
 use crate::source::{Bound, Demand};
 use crate::stream::Stream;
 use crate::types::{Batch, Column};

@@ -1,7 +1,7 @@
 //! `range`: evenly spaced values, made a batch at a time.
 
-use crate::control::Control;
 use crate::error::{Error, Result};
+use crate::runtime::Control;
 use crate::source::{Demand, Source};
 use crate::stream::{Stream, Task};
 use crate::types::{Batch, Column, Decimal, Field, Scalar, Schema, Type};

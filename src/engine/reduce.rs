@@ -2,9 +2,9 @@
 
 use hashbrown::HashMap;
 
-use crate::control::Control;
 use crate::error::Result;
 use crate::keys::Groups;
+use crate::runtime::Control;
 use crate::types::{Column, ColumnBuilder, Type};
 
 /// The pattern of a string that has no frequent word.

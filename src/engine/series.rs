@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::functions::vector::{map, numbers};
 use crate::keys::{ABSENT, Buckets, Groups};
+use crate::runtime::Control;
 use crate::types::{Batch, Column, ColumnBuilder, Dynamic, Scalar, Timespan, Type, Value};
 
 /// Kusto's limit.

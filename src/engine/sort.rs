@@ -4,10 +4,10 @@ use polars_buffer::Buffer;
 
 use super::top::Contest;
 use super::{concatenate, evaluate, keep, upstream};
-use crate::control::Control;
 use crate::error::Result;
 use crate::keys::{Direction, sorted_rows};
 use crate::plan::{Expr, Plan};
+use crate::runtime::Control;
 use crate::source::{Demand, Source};
 use crate::stream::{Stream, Task};
 use crate::types::{Batch, Field, Scalar, Schema};

@@ -6,10 +6,10 @@ use polars_buffer::Buffer;
 
 use super::lift::{Subquery, numbered};
 use super::{evaluate, gather, reading};
-use crate::control::Control;
 use crate::error::Result;
 use crate::keys::{Buckets, Groups};
 use crate::plan::{Expr, Plan};
+use crate::runtime::Control;
 use crate::source::{Demand, Source};
 use crate::stream::{Stream, Task};
 use crate::types::{Batch, Column, Schema, Table, Type};

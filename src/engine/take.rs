@@ -1,8 +1,8 @@
 //! `take`: the first rows, reading no further than it must.
 
-use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::plan::Plan;
+use crate::runtime::Control;
 use crate::source::{Demand, Source};
 use crate::stream::{Stream, Task};
 

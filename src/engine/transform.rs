@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::gather;
-use crate::control::Control;
 use crate::error::Result;
 use crate::plan::{Op, Plan, TableFunction};
+use crate::runtime::Control;
 use crate::source::Demand;
 use crate::stream::Stream;
 use crate::types::{Batch, Schema};

@@ -2,9 +2,9 @@
 
 use foldhash::HashMap;
 
-use crate::control::Control;
 use crate::error::Result;
 use crate::plan::Plan;
+use crate::runtime::Control;
 use crate::source::{Demand, Source};
 use crate::stream::Stream;
 use crate::types::{Batch, Column, ColumnBuilder, Field, Schema};

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::functions::paths::Step;
 use crate::plan::{Expr, ExprKind};
+use crate::runtime::stack::descend;
 use crate::source::Demand;
-use crate::stack::descend;
 use crate::types::{Schema, Type};
 
 /// Past this many, picking keys out of a document saves nothing.

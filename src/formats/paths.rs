@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
 
-use crate::control::Control;
 use crate::error::{Error, Result};
+use crate::runtime::Control;
 
 /// Expands `~`, and refuses a URL.
 pub fn local_path(text: &str) -> Result<PathBuf> {

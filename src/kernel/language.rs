@@ -8,10 +8,10 @@ use jupyter_protocol::{CompleteRequest, InspectRequest};
 use serde_json::{Value, json};
 
 use super::wire::PROTOCOL_VERSION;
-use crate::control::Control;
 use crate::display::{self, Chart, TableOptions};
 use crate::error::Result;
 use crate::parser;
+use crate::runtime::Control;
 use crate::session::{Completion, Completions, Options, Output, Request, Session};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");

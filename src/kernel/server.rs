@@ -16,7 +16,7 @@ use super::shell::{Interrupter, Shell};
 use super::sockets::{Channel, Sockets};
 use super::wire::{Frames, Incoming, SeenSignatures, Wire};
 use crate::error::{Error, Result};
-use crate::stack;
+use crate::runtime::stack;
 
 /// How long a cancelled query gets to roll back and close its database before the process ends anyway.
 const TIME_TO_STOP: Duration = Duration::from_secs(2);

@@ -14,9 +14,9 @@ use super::history::History;
 use super::language::{self, Language, Shown};
 use super::sockets::Channel;
 use super::wire::Incoming;
-use crate::control::Control;
 use crate::error::Result;
-use crate::progress;
+use crate::runtime::Control;
+use crate::runtime::progress;
 
 /// A cell can fail sooner than "Run All" sends the next one. So the reply to a failed cell waits until no
 /// cell has come for this long, and all that came before the reply count as queued behind it.

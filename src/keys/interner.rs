@@ -127,7 +127,7 @@ impl Interner {
     }
 
     fn add(&mut self, buffer: &[u8], range: Range<usize>) -> u32 {
-        crate::allowance::claim_growth(self.bytes.len(), self.bytes.capacity(), range.len());
+        crate::runtime::memory::claim_growth(self.bytes.len(), self.bytes.capacity(), range.len());
         let (id, key) = (self.len() as u32, &buffer[range.clone()]);
         match inlined(buffer, range) {
             Some(word) => self.short.insert(word, id),

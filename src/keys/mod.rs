@@ -20,7 +20,7 @@ pub use order::{Direction, from_ordered_bits, ordered_bits, sorted_rows};
 pub use pairs::PairSet;
 pub use slots::LOOKAHEAD;
 
-use crate::allowance::poll;
+use crate::runtime::memory::poll;
 use crate::types::{Batch, Column, Type};
 use bytes::ByteKeys;
 use integers::IntegerKeys;

@@ -4,11 +4,11 @@ use polars_arrow::bitmap::Bitmap;
 use polars_arrow::compute::utils::combine_validities_and;
 
 use super::Groups;
-use crate::allowance::poll;
-use crate::control::{BATCH_ROWS, Control};
 use crate::error::Result;
-use crate::parallel;
-use crate::stack::descend;
+use crate::runtime::memory::poll;
+use crate::runtime::parallel;
+use crate::runtime::stack::descend;
+use crate::runtime::{BATCH_ROWS, Control};
 use crate::types::{Column, Layout, Type, Value, Values, pack_bits};
 
 #[derive(Clone, Copy, Debug)]

@@ -114,7 +114,7 @@ impl Pairs {
             self.hashed = Some(known.map(|((&first, &second), id)| ((first, second), id)).collect());
             self.cells = Vec::new();
         } else {
-            crate::allowance::claim(4 << grid.bits());
+            crate::runtime::memory::claim(4 << grid.bits());
             (self.grid, self.cells, self.hashed) = (grid, vec![ABSENT; 1 << grid.bits()], None);
             known.for_each(|((&first, &second), id)| self.cells[grid.cell(first, second)] = id);
         }

@@ -111,7 +111,7 @@ impl<K: Copy + Default + Eq + Hash> Slots<K> {
 
     #[cold]
     fn rebuild(&mut self, size: usize, end: u32) {
-        crate::allowance::claim(size * size_of::<(K, u32)>());
+        crate::runtime::memory::claim(size * size_of::<(K, u32)>());
         let old = std::mem::replace(&mut self.slots, vec![(K::default(), ABSENT); size]);
         (self.len, self.shift) = (0, 64 - size.ilog2());
         old.into_iter().filter(|(_, id)| *id < end).for_each(|(key, id)| self.place(key, id));

@@ -149,7 +149,7 @@ impl<'a> Parser<'a> {
                 .hint("name the inner parts with `let` or `extend`"));
         }
         self.open_brackets.push(opening);
-        let inside = crate::stack::descend(|| rule(self));
+        let inside = crate::runtime::stack::descend(|| rule(self));
         let inside = inside.and_then(|inside| self.expect(closing(open)).map(|()| inside));
         self.open_brackets.pop();
         inside

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::error::{Error, ErrorKind, Span};
 use crate::functions::paths::Step;
 use crate::functions::{Kernel, Nature};
-use crate::stack::descend;
+use crate::runtime::stack::descend;
 use crate::types::{DictionaryMemo, Scalar, Type};
 
 /// Cheap to clone.

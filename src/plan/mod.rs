@@ -9,10 +9,10 @@ use std::sync::Arc;
 pub use expr::{Expr, ExprKind, Origin};
 pub use steps::{Step, StepOutput, Steps, Term};
 
-use crate::control::Control;
 use crate::error::Result;
 use crate::functions::Accumulator;
 use crate::keys::Direction;
+use crate::runtime::Control;
 use crate::source::Source;
 use crate::types::{Batch, Schema, Type};
 
@@ -266,7 +266,7 @@ impl Plan {
 
 impl Drop for Node {
     fn drop(&mut self) {
-        crate::stack::descend(|| self.op = Op::Union(Vec::new()));
+        crate::runtime::stack::descend(|| self.op = Op::Union(Vec::new()));
     }
 }
 

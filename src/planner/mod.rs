@@ -29,7 +29,6 @@ pub use plugins::{PLUGINS, Plugin, REFUSED as REFUSED_PLUGINS};
 use scope::Scope;
 pub use statement::needs_cluster;
 
-use crate::control::Control;
 use crate::engine::graph::GraphPlan;
 use crate::error::{Error, Result};
 use crate::formats::OpenFiles;
@@ -37,6 +36,7 @@ use crate::functions::Settings;
 use crate::parser::ast;
 use crate::plan::{Expr, Plan};
 use crate::render::Render;
+use crate::runtime::Control;
 use crate::source::Source;
 use crate::types::{Datetime, Scalar, Schema, Table, Type};
 

@@ -70,7 +70,7 @@ impl Planner<'_> {
         if let Some(name) = hook(expr) {
             return name;
         }
-        let inner = |expr: &ast::Expr| crate::stack::descend(|| self.natural_name_with(expr, hook));
+        let inner = |expr: &ast::Expr| crate::runtime::stack::descend(|| self.natural_name_with(expr, hook));
         let part = |target, part: &str| {
             Some(inner(target).map_or_else(|| part.to_owned(), |target| format!("{target}_{part}")))
         };

@@ -4,7 +4,7 @@
 
 use super::Planner;
 use crate::plan::{Expr, ExprKind, Join, JoinKind, Op, Plan};
-use crate::stack::descend;
+use crate::runtime::stack::descend;
 use crate::types::Type;
 
 /// How many operators a condition may pass, which keeps planning a long pipeline linear. On the way to an

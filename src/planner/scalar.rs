@@ -15,7 +15,7 @@ pub(super) const MOST_OPERATORS: usize = 50_000;
 
 impl Planner<'_> {
     pub(super) fn bind(&mut self, expr: &ast::Expr, row: Row) -> Result<Bound> {
-        let bound = crate::stack::descend(|| self.bind_node(expr, row)).and_then(|bound| {
+        let bound = crate::runtime::stack::descend(|| self.bind_node(expr, row)).and_then(|bound| {
             match &bound {
                 Bound::Scalar(expr) => self.check_size(expr.size, MOST_NODES)?,
                 Bound::Table(plan) => self.check_size(plan.size, MOST_OPERATORS)?,

@@ -55,7 +55,7 @@ impl Scope {
 
 impl Drop for Entry {
     fn drop(&mut self) {
-        crate::stack::descend(|| self.outer = Scope::default());
+        crate::runtime::stack::descend(|| self.outer = Scope::default());
     }
 }
 

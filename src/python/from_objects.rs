@@ -8,8 +8,8 @@ use pyo3::types::{
     PyBool, PyBytes, PyDate, PyDateTime, PyDelta, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple, PyType,
 };
 
-use crate::control::Control;
 use crate::error::{Error, Result};
+use crate::runtime::Control;
 use crate::types::{
     ArrayWriter, BagWriter, ColumnBuilder, Datetime, Decimal, Guid, MAX_JSON_DEPTH, Scalar, Timespan, Type,
     Value,

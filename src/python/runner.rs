@@ -10,9 +10,9 @@ use std::time::Duration;
 
 use pyo3::prelude::*;
 
-use crate::control::Control;
 use crate::error::{Error, Result};
-use crate::stack;
+use crate::runtime::Control;
+use crate::runtime::stack;
 
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(25);
 /// Cancelled work may be waiting behind another thread's query. After this long it is left to end alone.

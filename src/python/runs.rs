@@ -5,9 +5,9 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 
 use super::runner::wait_for;
-use crate::control::{BATCH_ROWS, Control};
 use crate::error::Result;
-use crate::parallel;
+use crate::runtime::parallel;
+use crate::runtime::{BATCH_ROWS, Control};
 use crate::types::{Batch, Column, Schema, Table};
 
 const MOST_INLINE_BYTES: usize = 256 << 10;

@@ -10,10 +10,10 @@ mod run;
 pub use assist::{Completion, Completions};
 pub use request::{Dialect, Environment, Options, Output, OutputKind, Request};
 
-use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::formats::{OpenFiles, ReadOptions};
 use crate::parser::ast::StoreMode;
+use crate::runtime::Control;
 use crate::source::Source;
 use crate::storage::{Database, Transaction};
 use crate::types::{Schema, Type};

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::control::Control;
 use crate::error::Result;
 use crate::formats::OpenFiles;
 use crate::render::Render;
+use crate::runtime::Control;
 use crate::source::Source;
 use crate::types::{Scalar, Table, Type};
 

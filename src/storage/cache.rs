@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use hashlink::LruCache;
 
 use super::link::lock;
-use crate::memory::{self, Evict};
+use crate::runtime::memory::{self, Evict};
 use crate::types::{Column, Type};
 
 /// Keys name contents, not places, so no write can make an entry wrong.

@@ -63,7 +63,7 @@ pub struct Entry {
     pub sql_name: String,
     pub kind: Kind,
     pub notes: Notes,
-    /// See [`Control::read_zoned`](crate::control::Control::read_zoned).
+    /// See [`Control::read_zoned`](crate::runtime::Control::read_zoned).
     pub zoned: bool,
 }
 

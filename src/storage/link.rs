@@ -12,8 +12,8 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, Row, Statement, ffi};
 use super::cache::Cache;
 use super::locks;
 use super::stamp::{self, Baseline, Stamp};
-use crate::control::Control;
 use crate::error::{Error, Result};
+use crate::runtime::Control;
 
 /// A locked file is tried this often, for about a minute.
 const RETRY_PAUSE: Duration = Duration::from_millis(5);

@@ -13,10 +13,10 @@ use super::link::{Snapshot, lock};
 use super::manifest::{Data, Manifest};
 use super::packer::Packer;
 use super::table::OpenTable;
-use crate::control::Control;
 use crate::error::{Error, Result};
+use crate::runtime::Control;
+use crate::runtime::{memory, parallel};
 use crate::types::{Batch, Column, Schema, Type};
-use crate::{memory, parallel};
 
 /// Statements longer than this save no more time.
 const VALUES_PER_STATEMENT: usize = 1000;

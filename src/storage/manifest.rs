@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::blob;
-use crate::control::BATCH_ROWS;
 use crate::error::{Error, Result};
+use crate::runtime::BATCH_ROWS;
 use crate::source::{Bound, Comparison};
 use crate::types::{Column, Schema, Type, Value, Values};
 

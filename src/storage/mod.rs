@@ -45,8 +45,8 @@ use link::{Link, Snapshot, lock};
 use table::{OpenTable, StoredTable};
 pub use transaction::Transaction;
 
-use crate::control::Control;
 use crate::error::{Error, ErrorKind, Result};
+use crate::runtime::Control;
 use crate::source::{Demand, Source};
 use crate::types::Schema;
 

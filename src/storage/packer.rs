@@ -10,9 +10,9 @@ use super::cache::extent_bytes;
 use super::dictionary::{Coder, Shelf};
 use super::manifest::{Extent, Manifest, Part, Range};
 use super::table::OpenTable;
-use crate::control::{BATCH_ROWS, Control};
 use crate::error::{Error, Result};
-use crate::parallel;
+use crate::runtime::parallel;
+use crate::runtime::{BATCH_ROWS, Control};
 use crate::types::{Batch, Column, Native, Schema, Type, Values};
 
 /// An earlier extent is rewritten once the rows after it are this fraction of its own. So each row is
@@ -44,7 +44,7 @@ impl<'a> Packer<'a> {
         let manifest =
             earlier.map_or_else(|| Manifest::empty(schema.len()), |earlier| earlier.table.manifest.clone());
         let strings = schema.types().filter(|ty| *ty == Type::String).count();
-        let dictionary_bytes = (crate::memory::limit() / 32 / strings.max(1)).min(32 << 20);
+        let dictionary_bytes = (crate::runtime::memory::limit() / 32 / strings.max(1)).min(32 << 20);
         Packer {
             schema,
             shelf,

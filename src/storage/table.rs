@@ -8,8 +8,8 @@ use super::cells::Cells;
 use super::link::Snapshot;
 use super::manifest::{Data, Manifest};
 use super::rows::Rows;
-use crate::control::Control;
 use crate::error::{Error, Result};
+use crate::runtime::Control;
 use crate::source::{Demand, Source};
 use crate::stream::{Stream, Task};
 use crate::types::{Batch, Column, Schema, Type};
@@ -176,14 +176,14 @@ impl OpenTable {
         let codes = codes.numbers::<i32>()?.values().clone().try_transmute().ok()?;
         // The codes of a dictionary that overflowed are no better keys than the strings.
         let has_overflowed = self.table.manifest.dictionaries[column][dictionary].novelty.is_none()
-            && values.len() > 4 * crate::control::BATCH_ROWS;
+            && values.len() > 4 * crate::runtime::BATCH_ROWS;
         Some(values.coded(codes, !has_overflowed))
     }
 
     fn load(&self, data: &Data, ty: Type, rows: usize, codes_below: Option<usize>) -> Option<Column> {
         let (id, checksum) = match data {
             Data::Held(column) => return Some(column.clone()),
-            Data::Nulls if codes_below.is_none() && rows <= crate::control::BATCH_ROWS => {
+            Data::Nulls if codes_below.is_none() && rows <= crate::runtime::BATCH_ROWS => {
                 return Some(Column::nulls(ty, rows));
             }
             Data::Nulls | Data::Rows => return None,

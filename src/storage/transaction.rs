@@ -11,8 +11,8 @@ use super::manifest::Manifest;
 use super::stamp::Baseline;
 use super::table::StoredTable;
 use super::{Database, Notes, StoredFunction};
-use crate::control::Control;
 use crate::error::{Error, Result};
+use crate::runtime::Control;
 use crate::translator::quote;
 use crate::types::Field;
 

@@ -4,7 +4,7 @@ use polars_arrow::bitmap::Bitmap;
 use polars_buffer::Buffer;
 
 use super::{Column, Scalar, Schema, Type, Value, set_rows};
-use crate::parallel;
+use crate::runtime::parallel;
 
 /// Columns are known by position. A batch may have rows but no columns.
 #[derive(Clone, Debug)]
@@ -101,7 +101,7 @@ impl Batch {
             Column::concat(types[index], &parts)
         };
         let indexes = 0..types.len();
-        let is_large = batches.len() > 1 && rows > crate::control::BATCH_ROWS;
+        let is_large = batches.len() > 1 && rows > crate::runtime::BATCH_ROWS;
         Batch::new(
             if is_large { parallel::map(indexes.collect(), column) } else { indexes.map(column).collect() },
             rows,

@@ -9,7 +9,7 @@ use polars_buffer::Buffer;
 
 use super::builder::{binary_array, bool_array, text_array};
 use super::{Column, Layout, Native, Type, Value, Values, vectorized};
-use crate::allowance::claim;
+use crate::runtime::memory::claim;
 
 /// Applies one generic expression to whichever array `$values` holds.
 macro_rules! map_array {

@@ -104,6 +104,6 @@ pub fn quote_name(name: &str) -> Cow<'_, str> {
 /// Appends text of a size that the query decides, perhaps once for each of many rows.
 #[inline]
 pub fn push_claimed(text: &str, out: &mut String) {
-    crate::allowance::claim_growth(out.len(), out.capacity(), text.len());
+    crate::runtime::memory::claim_growth(out.len(), out.capacity(), text.len());
     out.push_str(text);
 }

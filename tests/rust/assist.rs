@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use kqlite::control::Control;
+use kqlite::runtime::Control;
 use kqlite::session::{Completions, Session};
 
 use crate::support::{last, outputs, session};

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use kqlite::control::{BATCH_ROWS, Control};
+use kqlite::runtime::{BATCH_ROWS, Control};
 use kqlite::session::Session;
 use serde_json::Value as Json;
 

@@ -1,7 +1,7 @@
 //! What a query's chart draws: its extremes, its anomalies, and the aggregates rather than their keys.
 
-use kqlite::control::Control;
 use kqlite::display::{Body, Chart, Plot, Series, describe};
+use kqlite::runtime::Control;
 
 use crate::support;
 

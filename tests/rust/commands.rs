@@ -2,8 +2,8 @@
 
 use std::process::{Command, Stdio};
 
-use kqlite::control::Control;
 use kqlite::error::{Error, ErrorKind, Result};
+use kqlite::runtime::Control;
 use kqlite::session::{Options, Request, Session};
 use kqlite::types::quote_string;
 

@@ -1,6 +1,6 @@
 //! Looks addresses up in a tiny MaxMind-format database.
 
-use kqlite::control::Control;
+use kqlite::runtime::Control;
 use serde_json::{Value as Json, json};
 
 use crate::support::{last, rows, session};

@@ -1,7 +1,7 @@
 //! Declarations that are kept from one cell to the next.
 
-use kqlite::control::Control;
 use kqlite::error::Result;
+use kqlite::runtime::Control;
 use kqlite::session::Session;
 
 use crate::support;

@@ -3,8 +3,8 @@
 use std::io::Write;
 use std::time::Duration;
 
-use kqlite::control::Control;
 use kqlite::error::ErrorKind;
+use kqlite::runtime::Control;
 use serde_json::json;
 
 use crate::support::{last, rows, session};

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use kqlite::control::Control;
 use kqlite::error::Result;
 use kqlite::formats::OpenFiles;
 use kqlite::parser::ast::StatementKind;
 use kqlite::parser::{OPERATOR_KEYWORDS, parse_script};
 use kqlite::planner::{Catalog, Planner};
 use kqlite::reference::operators::{OPERATORS, STATEMENTS};
+use kqlite::runtime::Control;
 use kqlite::source::Source;
 use kqlite::types::{Scalar, Type};
 use serde_json::json;

@@ -1,8 +1,8 @@
 //! Compares joins, groupings and sorts of random tables with SQLite's, where the two languages agree.
 
 use fastrand::Rng;
-use kqlite::control::{BATCH_ROWS, Control};
 use kqlite::parser::ast::StoreMode;
+use kqlite::runtime::{BATCH_ROWS, Control};
 use kqlite::session::Session;
 use kqlite::types::{Scalar, Schema, Table, Type, Value};
 use rusqlite::Connection;

@@ -1,7 +1,7 @@
 //! Random queries never fault, and their answers do not depend on how they are run or the table is kept.
 
-use kqlite::control::{BATCH_ROWS, Control};
 use kqlite::error::{ErrorKind, Result};
+use kqlite::runtime::{BATCH_ROWS, Control};
 use kqlite::session::{Options, Session};
 use kqlite::types::Table;
 

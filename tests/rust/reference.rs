@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use kqlite::control::Control;
 use kqlite::reference::{Kind, commands, grammar, pages, plugins, special, topics};
+use kqlite::runtime::Control;
 
 use crate::behaviour::check;
 use crate::support::{last, outputs, session};

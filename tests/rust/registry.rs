@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use kqlite::control::Control;
 use kqlite::functions::{self, Argument, Body, Context, Function, Nature, Settings};
+use kqlite::runtime::Control;
 use kqlite::types::{Column, Datetime, Decimal, Dynamic, Guid, Scalar, Timespan, Type};
 
 use crate::support::{last, rows, same, session};

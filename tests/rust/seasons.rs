@@ -2,8 +2,8 @@
 
 use std::f64::consts::TAU;
 
-use kqlite::control::Control;
 use kqlite::parser::ast::StoreMode;
+use kqlite::runtime::Control;
 use kqlite::types::{Batch, Column, Dynamic, Schema, Table, Type};
 
 use crate::support;

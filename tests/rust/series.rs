@@ -1,6 +1,6 @@
 //! Plants spikes, trends and periods in generated series, and finds them.
 
-use kqlite::control::Control;
+use kqlite::runtime::Control;
 use serde_json::{Value as Json, json};
 
 use crate::support;

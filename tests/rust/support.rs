@@ -1,7 +1,7 @@
 //! Runs KQL through a real session, and gives its answers as JSON.
 
-use kqlite::control::Control;
 use kqlite::error::Result;
+use kqlite::runtime::Control;
 use kqlite::session::{Options, Output, Request, Session};
 use kqlite::types::Table;
 use serde_json::Value as Json;

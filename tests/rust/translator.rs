@@ -1,6 +1,6 @@
 //! The filters and limits that SQLite runs for a table without extents.
 
-use kqlite::control::Control;
+use kqlite::runtime::Control;
 use kqlite::source::{Bound, Comparison, Demand};
 use kqlite::types::{Datetime, Value};
 

@@ -32,7 +32,7 @@ pub fn describe(table: &Table, render: &Render) -> Result<Option<Chart>> {
     let settings = Settings::read(render, &table.schema)?;
     if !matches!(settings.visualization, Visualization::Table | Visualization::Card) {
         // A point is gathered, sorted and placed, and each step has a copy.
-        crate::allowance::claim(table.row_count().saturating_mul(32 * table.schema.len()));
+        crate::runtime::memory::claim(table.row_count().saturating_mul(32 * table.schema.len()));
     }
     let mut notes = Vec::new();
     let body = match settings.visualization {

@@ -3,9 +3,9 @@
 use unicode_width::UnicodeWidthStr;
 
 use super::{LINE_CHARS, Shown, TableOptions, is_right_aligned};
-use crate::allowance;
 use crate::display::words::Excerpt;
 use crate::error::inert;
+use crate::runtime::memory;
 use crate::types::{Table, Value};
 
 /// Nothing is aligned after the last column, so it can show more.
@@ -31,15 +31,15 @@ pub fn table_text(table: &Table, options: &TableOptions) -> String {
 
     let mut widths = vec![0; fields.len()];
     for line in header.clone().into_iter().chain(body()) {
-        allowance::poll();
+        memory::poll();
         widths.iter_mut().zip(line).for_each(|(width, cell)| *width = cell.width().max(*width));
     }
     let rule = widths.iter().map(|&width| "-".repeat(width.min(LINE_CHARS + 1))).collect();
 
-    allowance::claim(shown.rows.saturating_mul(widths.iter().map(|width| width + 2).sum()));
+    memory::claim(shown.rows.saturating_mul(widths.iter().map(|width| width + 2).sum()));
     let mut out = String::new();
     for line in header.into_iter().chain([rule]).chain(body()) {
-        allowance::poll();
+        memory::poll();
         for (column, cell) in line.iter().enumerate() {
             let padding = widths[column] - cell.width();
             let (before, after) = if is_right_aligned(&fields[column]) { (padding, 0) } else { (0, padding) };

@@ -1,11 +1,11 @@
 //! What one `summarize` computes, and a table of its groups so far.
 
-use crate::control::Control;
 use crate::engine::evaluate;
 use crate::error::Result;
 use crate::functions::{Accumulator, Context};
 use crate::keys::Groups;
 use crate::plan::{Aggregation, Expr};
+use crate::runtime::Control;
 use crate::types::{Batch, Column, Schema, Type, set_rows};
 
 pub struct Grouping<'a> {

@@ -4,10 +4,10 @@
 use std::sync::Arc;
 
 use super::grouping::{GroupTable, Grouping};
-use crate::allowance::holding_bytes;
 use crate::error::Result;
 use crate::keys::{ABSENT, Dealt, Groups, SHARDS};
-use crate::parallel;
+use crate::runtime::memory::holding_bytes;
+use crate::runtime::parallel;
 use crate::stream::{Stream, Task};
 use crate::types::{Batch, Column};
 

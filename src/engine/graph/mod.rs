@@ -9,11 +9,11 @@ pub use matches::{Element, Fold, Matches, Reading, Selection};
 pub use walk::{Cycles, Hop};
 
 use super::{evaluate, gather, reading};
-use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::keys::{ABSENT, Buckets, Groups};
 use crate::parser::ast::EdgeDirection;
 use crate::plan::{Expr, Plan};
+use crate::runtime::Control;
 use crate::source::{Demand, Source};
 use crate::stream::Stream;
 use crate::types::{Batch, Column, Field, Schema, Type};

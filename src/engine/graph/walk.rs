@@ -5,10 +5,10 @@ use std::sync::Arc;
 use polars_arrow::bitmap::Bitmap;
 
 use super::Graph;
-use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::keys::{ABSENT, Buckets};
 use crate::parser::ast::EdgeDirection;
+use crate::runtime::Control;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Cycles {

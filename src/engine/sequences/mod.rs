@@ -5,9 +5,9 @@ mod terms;
 use terms::{Evaluator, Record, Surroundings};
 
 use super::gather;
-use crate::control::Control;
 use crate::error::Result;
 use crate::plan::{Plan, StepOutput, Steps, Term};
+use crate::runtime::Control;
 use crate::source::Demand;
 use crate::stream::Stream;
 use crate::types::{Batch, Column, ColumnBuilder, Type};

@@ -1,9 +1,9 @@
 //! Evaluates a term for one row. Each node keeps its own buffer, so a row allocates nothing.
 
-use crate::control::Control;
 use crate::error::Result;
 use crate::functions::RowFunction;
 use crate::plan::{Expr, ExprKind, Term};
+use crate::runtime::Control;
 use crate::types::{Column, ColumnBuilder, Scalar, Type, Value};
 
 /// What a sequence holds for one step.

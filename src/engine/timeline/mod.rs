@@ -4,10 +4,10 @@ pub mod activity;
 pub mod rolling;
 pub mod sequences;
 
-use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::functions::calendar::{MonthRuns, Periods, Weeks};
 use crate::keys::{Buckets, Groups};
+use crate::runtime::Control;
 use crate::types::{Batch, Column, ColumnBuilder, Datetime, Timespan, Type, Value};
 
 /// A real timeline is counted in millionths, so that a bin of 0.1 is exact.

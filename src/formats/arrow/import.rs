@@ -15,8 +15,8 @@ use polars_arrow::types::{NativeType, i256};
 use polars_utils::float16::pf16;
 
 use super::{EXTENSION_KEY, JSON_EXTENSION, TYPE_KEY, UUID_EXTENSION};
-use crate::allowance::claim;
 use crate::error::{Error, Result};
+use crate::runtime::memory::claim;
 use crate::types::{
     Column, ColumnBuilder, Datetime, Decimal, Guid, MAX_JSON_DEPTH, Native, Timespan, Type, Value, Values,
 };

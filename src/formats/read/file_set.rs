@@ -14,9 +14,9 @@ use super::reading::Reading;
 use super::targets::Target;
 use super::text_file::TextFile;
 use super::{Files, Part, each_file};
-use crate::control::Control;
 use crate::error::{Error, Result};
-use crate::parallel;
+use crate::runtime::Control;
+use crate::runtime::parallel;
 use crate::types::{Field, Type};
 
 pub struct FileSet {

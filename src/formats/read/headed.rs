@@ -9,8 +9,8 @@ use super::naming::{NamedColumn, name_columns};
 use super::reading::Reading;
 use super::targets::Target;
 use super::{Files, Part, ReadOptions, each_file};
-use crate::control::Control;
 use crate::error::{Error, Result};
+use crate::runtime::Control;
 use crate::source::Source;
 use crate::types::{Schema, Type};
 

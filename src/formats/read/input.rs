@@ -11,11 +11,11 @@ use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
-use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::file::{Version, VersionReader, is_read_failure};
 use crate::formats::paths::io_error;
-use crate::parallel;
+use crate::runtime::Control;
+use crate::runtime::parallel;
 
 const MOST_RECORD_BYTES: usize = 64 << 20;
 /// A compressed file may unpack to this many bytes, or to [`MOST_EXPANSION`] times its size.

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use super::Files;
 use super::file_set::FileSet;
 use super::options::ReadOptions;
-use crate::control::Control;
 use crate::error::{Error, Result};
+use crate::runtime::Control;
 use crate::source::Source;
 
 /// The default makes no guesses.

@@ -1,8 +1,8 @@
 //! Where one file's columns go in the table that a scan yields.
 
 use super::reading::Reading;
-use crate::control::Control;
 use crate::error::Result;
+use crate::runtime::Control;
 use crate::types::{Batch, Column, Schema};
 
 #[derive(PartialEq)]

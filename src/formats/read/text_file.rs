@@ -11,8 +11,8 @@ use super::open_files::wrong_guess;
 use super::options::{Format, ReadOptions};
 use super::survey::{Finding, Survey};
 use super::targets::Targets;
-use crate::control::Control;
 use crate::error::Result;
+use crate::runtime::Control;
 use crate::stream::{Emit, Stream, Task};
 use crate::types::{Column, Field, Schema, Type, replace_lone_surrogates};
 

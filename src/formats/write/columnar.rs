@@ -19,11 +19,11 @@ use polars_arrow::array::{Array, BinaryArray};
 use polars_arrow::datatypes::Field as ArrowField;
 
 use super::Batches;
-use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::formats::arrow::{ColumnExport, Destination, bridge, import};
 use crate::formats::paths::{folder_of, io_error};
-use crate::parallel;
+use crate::runtime::Control;
+use crate::runtime::parallel;
 use crate::types::{Batch, Column, Field, Schema, Type, Values};
 
 /// Batches are joined up to this many bytes, since tiny row groups are slow to read.

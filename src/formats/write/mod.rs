@@ -13,9 +13,9 @@ use self::columnar::Prepared;
 use self::text::{Delimited, Piece, json_lines};
 use super::paths::{folder_of, io_error, local_path};
 use super::setting::Setting;
-use crate::control::Control;
 use crate::error::{Error, Result};
-use crate::parallel;
+use crate::runtime::Control;
+use crate::runtime::parallel;
 use crate::types::{Batch, Schema, Value};
 
 type Batches<'a> = &'a mut dyn Iterator<Item = Result<Batch>>;

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::{Aggregate, accumulate};
-use crate::control::BATCH_ROWS;
 use crate::error::Result;
 use crate::functions::{Body, Context};
 use crate::keys::Buckets;
-use crate::parallel;
+use crate::runtime::BATCH_ROWS;
+use crate::runtime::parallel;
 use crate::types::{Column, ColumnBuilder, Native, Type, Value};
 
 /// One group's rows, in input order.

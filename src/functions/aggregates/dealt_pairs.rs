@@ -2,9 +2,9 @@
 
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
-use crate::allowance::{self, poll};
 use crate::keys::{Dealt, Groups, SHARDS};
-use crate::parallel;
+use crate::runtime::memory::{self, poll};
+use crate::runtime::parallel;
 use crate::types::{Batch, Column, Type};
 
 const FIRST_BYTES: usize = 12 << 20;
@@ -22,7 +22,7 @@ impl DealtPairs {
     pub fn add(&mut self, values: Column, groups: &[u32]) {
         let owners = Column::from_vec::<i32>(Type::Int, bytemuck::cast_slice(groups).to_vec(), None);
         self.push(&Batch::new(vec![values, owners], groups.len()));
-        let holding = allowance::holding_bytes(parallel::thread_count());
+        let holding = memory::holding_bytes(parallel::thread_count());
         if self.bytes > self.most_bytes.max(FIRST_BYTES.min(holding)) {
             let before = self.bytes;
             let distinct = std::mem::take(self).per_shard(|pairs| pairs);

@@ -5,7 +5,7 @@ use super::{Aggregate, accumulate};
 use crate::error::Result;
 use crate::functions::{Body, Call, Context, Function, prepare};
 use crate::keys::{from_ordered_bits, ordered_bits};
-use crate::parallel;
+use crate::runtime::parallel;
 use crate::types::{Column, ColumnBuilder, Field, Type, Value};
 
 pub fn functions() -> Vec<Function> {

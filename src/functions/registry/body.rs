@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Call;
-use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::functions::Accumulator;
+use crate::runtime::Control;
 use crate::types::{Column, ColumnBuilder, Layout, Type, Value};
 
 /// The largest string or dynamic value that a function may make.

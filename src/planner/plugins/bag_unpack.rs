@@ -3,13 +3,13 @@
 use foldhash::{HashMap, HashSet};
 
 use super::Invocation;
-use crate::control::Control;
 use crate::engine::Unpack;
 use crate::error::{Error, Result};
-use crate::parallel;
 use crate::plan::Plan;
 use crate::planner::operators::choice;
 use crate::planner::{Planner, Row};
+use crate::runtime::Control;
+use crate::runtime::parallel;
 use crate::types::{Batch, Field, Table, Type, Value};
 
 #[derive(Clone, Copy, PartialEq)]

@@ -6,7 +6,6 @@ use std::slice;
 use foldhash::HashSet;
 
 use super::Invocation;
-use crate::control::Control;
 use crate::engine::Transform;
 use crate::error::Result;
 use crate::keys::{ABSENT, Groups};
@@ -14,6 +13,7 @@ use crate::parser::ast::{self, ExprKind};
 use crate::plan::Plan;
 use crate::planner::names::Namer;
 use crate::planner::{Planner, Row};
+use crate::runtime::Control;
 use crate::types::{Batch, Column, Field, Provenance, Schema, Type};
 
 pub(super) fn plan(planner: &mut Planner, invocation: &Invocation) -> Result<Plan> {

@@ -5,7 +5,7 @@ use polars_arrow::datatypes::{ArrowDataType as Arrow, Field};
 
 use crate::error::Result;
 use crate::formats::arrow::{import, kql_type};
-use crate::parallel;
+use crate::runtime::parallel;
 use crate::types::{Column, Native, Type, Values, pack_bits};
 
 pub struct Chunks {

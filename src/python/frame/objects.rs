@@ -6,9 +6,9 @@ use std::ops::Range;
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PySlice};
 
-use crate::control::Control;
 use crate::error::Result;
 use crate::python::from_objects::ObjectReader;
+use crate::runtime::Control;
 use crate::types::{Column, ColumnBuilder, Type};
 
 const SAMPLE_ROWS: usize = 128;

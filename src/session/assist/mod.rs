@@ -19,11 +19,11 @@ use self::typed::{Form, Typed};
 use super::catalog::Names;
 use super::kept::Kept;
 use super::{Dialect, Environment, Session};
-use crate::control::Control;
 use crate::error::Result;
 use crate::formats::OpenFiles;
 use crate::planner::{Declaration, Planner};
-use crate::stack::guarded;
+use crate::runtime::Control;
+use crate::runtime::stack::guarded;
 
 #[derive(Clone, Debug, Default)]
 pub struct Completions {

@@ -121,7 +121,7 @@ impl Value<'_> {
 }
 
 pub fn write_json_string(mut text: &str, out: &mut String) {
-    crate::allowance::claim_growth(out.len(), out.capacity(), text.len() + 2);
+    crate::runtime::memory::claim_growth(out.len(), out.capacity(), text.len() + 2);
     out.push('"');
     while let Some(at) = text.bytes().position(|byte| byte < b' ' || byte == b'"' || byte == b'\\') {
         out.push_str(&text[..at]);

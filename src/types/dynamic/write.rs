@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::read::{encoded_entries, encoded_items};
 use super::{HEADER, MOST_UNINDEXED, tag};
-use crate::allowance::{claim, claim_growth};
+use crate::runtime::memory::{claim, claim_growth};
 use crate::types::{AsValue, Value};
 
 #[inline]

@@ -9,9 +9,9 @@ mod reading;
 use std::io::Write;
 use std::sync::Arc;
 
-use kqlite::control::Control;
 use kqlite::error::Result;
 use kqlite::formats::{self, ExportFormat, ExportOptions, Exported, OpenFiles, ReadOptions};
+use kqlite::runtime::Control;
 use kqlite::session::{Options, Session};
 use kqlite::source::{Demand, Source};
 use kqlite::types::{Datetime, Decimal, Dynamic, Field, Guid, Scalar, Schema, Table, Timespan, Type, Value};

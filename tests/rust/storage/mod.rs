@@ -8,8 +8,8 @@ mod values;
 
 use std::path::PathBuf;
 
-use kqlite::control::Control;
 use kqlite::error::Result;
+use kqlite::runtime::Control;
 use kqlite::source::{Bound, Comparison, Demand, Source};
 use kqlite::storage::Database;
 use kqlite::types::{AsValue, Batch, Column, Field, Scalar, Table, Type, Value};

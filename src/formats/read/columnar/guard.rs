@@ -5,9 +5,9 @@ use std::io::Read;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
-use crate::allowance;
 use crate::error::{Error, Result};
 use crate::formats::read::input::{Input, Stored};
+use crate::runtime::memory;
 
 /// A decoder's own message would mean nothing to a user.
 pub(super) struct Damaged;
@@ -25,7 +25,7 @@ pub(super) fn require(is_sound: bool) -> Result<(), Damaged> {
 /// Reads bytes whose place and length the file claims, if it has them and the query has room for them.
 pub(super) fn read_claimed(stored: &Stored, start: u64, length: usize) -> Result<Vec<u8>, Damaged> {
     require(start.checked_add(length as u64).is_some_and(|end| end <= stored.size()))?;
-    allowance::claim(length);
+    memory::claim(length);
     let mut bytes = vec![0; length];
     stored.at(start).read_exact(&mut bytes)?;
     Ok(bytes)

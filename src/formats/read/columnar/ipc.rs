@@ -13,10 +13,10 @@ use arrow_schema::{DataType, Field, SchemaRef, UnionMode};
 
 use super::guard::{Damaged, guarded, read_claimed, require};
 use super::{Decoded, Scan};
-use crate::allowance::claim;
 use crate::error::Result;
 use crate::formats::arrow::bridge;
 use crate::formats::read::input::{Input, Stored};
+use crate::runtime::memory::claim;
 use crate::stream::{Emit, Stream, Task};
 
 const FILE_MAGIC: &[u8] = b"ARROW1";

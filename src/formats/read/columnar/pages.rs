@@ -19,8 +19,8 @@ use parquet::schema::types::ColumnDescPtr;
 use super::guard::{Damaged, read_claimed, require};
 use super::parquet_schema::ParquetColumn;
 use super::thrift::{unpacked_page_size, varint};
-use crate::allowance::claim;
 use crate::formats::read::input::Stored;
+use crate::runtime::memory::claim;
 
 /// Enough for a page's header, unless it has long statistics.
 const HEADER_BYTES: usize = 512;

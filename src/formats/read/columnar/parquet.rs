@@ -11,10 +11,10 @@ use polars_arrow::datatypes::ArrowDataType as Arrow;
 use super::guard::{Damaged, guarded, read_claimed, require};
 use super::parquet_schema::{self, ParquetColumn};
 use super::{Decoded, Scan, pages, thrift};
-use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::formats::arrow::{bridge, import};
 use crate::formats::read::input::{Input, Stored};
+use crate::runtime::Control;
 use crate::source::Bound;
 use crate::stream::{Emit, Stream, Task};
 

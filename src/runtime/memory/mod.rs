@@ -4,10 +4,13 @@
 //! reaches a new height the system is asked too, since Python, SQLite and the stacks take memory as well.
 
 mod allocator;
+mod pool;
 mod system;
 
 use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex, PoisonError, Weak};
+
+pub use pool::{Allowance, claim, claim_growth, current, holding_bytes, poll, within};
 
 use crate::error::{Error, Result};
 

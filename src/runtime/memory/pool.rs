@@ -1,15 +1,15 @@
 //! Whether a request may go on: it has not been cancelled, and it fits its memory.
 //!
-//! Operators ask their [`Control`](crate::control::Control). Code beneath them that returns no errors, such
+//! Operators ask their [`Control`](crate::runtime::Control). Code beneath them that returns no errors, such
 //! as copying a column or comparing two keys, calls [`claim`] or [`poll`]. These find the request through
-//! the thread, and stop it by unwinding to [`Control::guard`](crate::control::Control::guard).
+//! the thread, and stop it by unwinding to [`Control::guard`](crate::runtime::Control::guard).
 
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicUsize, Ordering::Relaxed};
 
 use crate::error::{Error, Result};
-use crate::memory;
+use crate::runtime::memory;
 
 /// Anything smaller is left to the batch's own check, so setting up a static never unwinds.
 const SMALLEST_CLAIM: usize = 1 << 10;

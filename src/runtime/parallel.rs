@@ -6,10 +6,10 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError, mpsc};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::allowance;
 use crate::error::{Error, Result};
+use crate::runtime::memory;
 
-/// Deep work grows its stack: see [`crate::stack::descend`].
+/// Deep work grows its stack: see [`crate::runtime::stack::descend`].
 const STACK_BYTES: usize = 2 << 20;
 /// What a worker needs for the batches in its hands.
 const BYTES_PER_THREAD: usize = 64 << 20;
@@ -18,7 +18,10 @@ pub fn thread_count() -> usize {
     static COUNT: LazyLock<usize> = LazyLock::new(|| {
         let chosen = std::env::var("KQLITE_THREADS").ok().and_then(|text| text.parse().ok());
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-        chosen.map_or_else(|| cores.min(crate::memory::limit() / BYTES_PER_THREAD).max(1), NonZero::get)
+        chosen.map_or_else(
+            || cores.min(crate::runtime::memory::limit() / BYTES_PER_THREAD).max(1),
+            NonZero::get,
+        )
     });
     *COUNT
 }
@@ -36,8 +39,8 @@ pub fn map<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Send + Sync)
     if items.len() < 2 {
         return items.into_iter().map(work).collect();
     }
-    let request = allowance::current();
-    let work = |item| allowance::within(request.clone(), || work(item));
+    let request = memory::current();
+    let work = |item| memory::within(request.clone(), || work(item));
     install(|| items.into_par_iter().with_max_len(1).map(work).collect())
 }
 

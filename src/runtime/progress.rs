@@ -4,7 +4,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::control::Control;
+use crate::runtime::Control;
 
 const FIRST_REPORT: Duration = Duration::from_secs(1);
 const BETWEEN_REPORTS: Duration = Duration::from_millis(250);

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use crate::allowance::{self, Allowance};
 use crate::error::Result;
-use crate::{memory, stack};
+use crate::runtime::memory::{self, Allowance};
+use crate::runtime::stack;
 
 /// The rows in an extent, and so in a batch.
 pub const BATCH_ROWS: usize = 65_536;
@@ -24,7 +24,7 @@ pub struct Control {
 
 impl Default for Control {
     fn default() -> Control {
-        Control::new(BATCH_ROWS, crate::parallel::thread_count())
+        Control::new(BATCH_ROWS, crate::runtime::parallel::thread_count())
     }
 }
 
@@ -56,7 +56,7 @@ impl Control {
 
     /// Runs a request, so that however it goes wrong the process lives and the caller gets an error.
     pub fn guard<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let outcome = allowance::within(Some(self.allowance.clone()), || stack::guarded(work));
+        let outcome = memory::within(Some(self.allowance.clone()), || stack::guarded(work));
         outcome.inspect_err(|_| memory::release())
     }
 
