@@ -39,6 +39,8 @@ pub enum ErrorKind {
     /// Bad data, a failed read or write, or a limit.
     Execution,
     Interrupted,
+    /// A file's columns are not what its start suggested, so the statement must be planned again.
+    Replan,
     /// A fault of ours.
     Internal,
 }
@@ -52,7 +54,7 @@ impl ErrorKind {
             ErrorKind::TableNotFound => "TableNotFoundError",
             ErrorKind::Schema => "SchemaError",
             ErrorKind::Translation => "TranslationError",
-            ErrorKind::Execution | ErrorKind::Internal => "ExecutionError",
+            ErrorKind::Execution | ErrorKind::Replan | ErrorKind::Internal => "ExecutionError",
             ErrorKind::Interrupted => "KeyboardInterrupt",
         }
     }
@@ -103,6 +105,10 @@ impl Error {
         Error::new(ErrorKind::Interrupted, "interrupted")
     }
 
+    pub fn replan() -> Error {
+        Error::new(ErrorKind::Replan, "a file's columns are not what its start suggested")
+    }
+
     pub fn internal(message: impl fmt::Display) -> Error {
         Error::new(ErrorKind::Internal, format!("internal error: {message}"))
             .hint("this is a fault in kqlite; please report it with the query")
@@ -121,6 +127,7 @@ impl Error {
 
     /// The same kind and hint, with `prefix` before the message and no place in the query.
     pub fn prefixed(&self, prefix: &str) -> Error {
+        let prefix = if self.kind() == ErrorKind::Interrupted { "" } else { prefix };
         let mut error = Error::new(self.kind(), format!("{prefix}{}", self.message()));
         error.0.hint.clone_from(&self.0.hint);
         error

@@ -4,7 +4,7 @@ pub mod cli;
 pub mod display;
 pub mod engine;
 pub mod error;
-mod file;
+pub mod file;
 pub mod formats;
 pub mod functions;
 mod kernel;

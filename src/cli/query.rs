@@ -35,7 +35,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let control = Arc::new(Control::default());
     terminal::cancel_on_ctrl_c(control.clone());
 
-    let mut session = Session::open(Options { path: arguments.db, ..Options::default() })?;
+    let session = Session::open(Options { path: arguments.db, ..Options::default() })?;
     let tables = FileTables::new(arguments.tables, &control);
     let request = Request { control: &control, environment: Some(&tables) };
     let mut printer = Printer::new(arguments.format, &control);

@@ -58,7 +58,14 @@ impl Environment for FileTables<'_> {
         let Some((file, opened)) = self.files.iter().find(|(file, _)| file.name == name) else {
             return Ok(None);
         };
-        let open = || FileSet::open(std::slice::from_ref(&file.path), &ReadOptions::default(), self.control);
+        let open = || {
+            FileSet::open(
+                files.access(),
+                std::slice::from_ref(&file.path),
+                &ReadOptions::default(),
+                self.control,
+            )
+        };
         files.table(&opened.get_or_init(|| open().map(Arc::new)).clone()?, self.control).map(Some)
     }
 }

@@ -1,7 +1,9 @@
-//! Files that others may lock, replace or rewrite while they are open here.
+//! Files on this machine: which of them a session may use, and what others do to them while they are open here.
 
 #[cfg(any(target_os = "linux", target_os = "macos"))]
 pub mod descriptors;
+mod paths;
 mod version;
 
+pub use paths::{FileAccess, folder_of, io_error, local_path};
 pub use version::{Identity, Version, VersionReader, is_read_failure, read_start};

@@ -1,13 +1,11 @@
 //! Files in and out: delimited text, JSON, Parquet, Arrow and plain text.
 
 pub mod arrow;
-mod paths;
 mod read;
 mod setting;
 mod write;
 
-pub use paths::local_path;
-pub use read::{FileSet, OpenFiles, ReadOptions, open_as, open_into, read_inline};
+pub use read::{FileSet, OpenFiles, ReadOptions, read_inline};
 pub use write::{
     ExportFormat, ExportOptions, Exported, export, write_csv, write_json_lines, write_json_response,
 };

@@ -9,7 +9,7 @@ use super::names::matches_wildcard;
 use super::scope::Meaning;
 use super::{Bound, Planner, Row};
 use crate::error::{Error, ErrorKind, Result};
-use crate::formats::{self, ReadOptions};
+use crate::formats::ReadOptions;
 use crate::parser::ast::{self, ExprKind, OperatorKind};
 use crate::plan::Plan;
 use crate::types::{Schema, Table, Value};
@@ -220,9 +220,7 @@ impl Planner<'_> {
         for ast::Property { name, values } in properties {
             values.iter().try_for_each(|value| self.read_option(name, value, &mut options))?;
         }
-        // A second run of the statement could not read a pipe again.
-        self.catalog.files().confirm(self.control)?;
-        Ok(Plan::scan(formats::open_as(&paths, &schema, &options, self.control)?))
+        Ok(Plan::scan(self.catalog.files().open_as(&paths, &schema, &options, self.control)?))
     }
 
     fn read_option(&mut self, name: &ast::Name, value: &ast::Expr, options: &mut ReadOptions) -> Result<()> {

@@ -100,13 +100,21 @@ pub struct ObjectReader<'c> {
     pub kinds: Kinds,
     /// Whether the latest cell is a datetime with a time zone.
     zoned: bool,
+    /// Whether any that was converted is.
+    pub has_read_zoned: bool,
     /// Python lets one object appear many times, so a small structure can unfold into a huge one.
     unfolded_bytes: usize,
 }
 
 impl<'c> ObjectReader<'c> {
     pub fn new(control: &'c Control) -> ObjectReader<'c> {
-        ObjectReader { control, kinds: Kinds::default(), zoned: false, unfolded_bytes: 0 }
+        ObjectReader {
+            control,
+            kinds: Kinds::default(),
+            zoned: false,
+            has_read_zoned: false,
+            unfolded_bytes: 0,
+        }
     }
 
     /// Only notes the object's kind. One that cannot be read fails later, if a query needs it.
@@ -148,9 +156,7 @@ impl<'c> ObjectReader<'c> {
     }
 
     fn write(&mut self, cell: Cell, slot: Slot, depth: usize) -> Result<()> {
-        if std::mem::take(&mut self.zoned) {
-            self.control.note_datetimes(true);
-        }
+        self.has_read_zoned |= std::mem::take(&mut self.zoned);
         if depth > MAX_JSON_DEPTH {
             return Err(refusal(format!("a value that nests more than {MAX_JSON_DEPTH} levels deep")));
         }

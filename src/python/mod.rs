@@ -13,6 +13,7 @@ mod pandas;
 mod runner;
 mod runs;
 mod session;
+mod shared;
 mod to_objects;
 
 #[pyo3::pymodule(name = "_native", module = "kqlite")]

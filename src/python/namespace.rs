@@ -2,6 +2,7 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use foldhash::HashMap;
 use pyo3::exceptions::PyKeyError;
@@ -11,7 +12,7 @@ use pyo3::prelude::*;
 use super::exceptions::concerning;
 use super::frame::{Frame, Terms};
 use super::from_objects::ObjectReader;
-use super::output::PyOutput;
+use super::output::{LentOutput, PyOutput};
 use crate::error::Result;
 use crate::formats::OpenFiles;
 use crate::parser::ast::StatementKind;
@@ -29,6 +30,8 @@ pub struct Lender<'c> {
     control: &'c Control,
     terms: OnceCell<Terms>,
     frames: RefCell<Vec<Arc<Frame>>>,
+    /// Set once datetimes with a time zone are read.
+    read_zoned: Arc<AtomicBool>,
 }
 
 impl<'c> Lender<'c> {
@@ -40,6 +43,7 @@ impl<'c> Lender<'c> {
             control,
             terms: OnceCell::new(),
             frames: RefCell::default(),
+            read_zoned: Arc::default(),
         }
     }
 
@@ -74,9 +78,12 @@ impl<'c> Lender<'c> {
     /// `table` is an earlier result or a `kqlite._tables.Frame`.
     pub fn lend(&self, name: &str, table: &Bound<PyAny>) -> Result<Arc<dyn Source>> {
         if let Ok(result) = table.cast::<PyOutput>() {
-            return Ok(Arc::new(result.get().clone()));
+            return Ok(Arc::new(LentOutput {
+                output: result.get().clone(),
+                read_zoned: self.read_zoned.clone(),
+            }));
         }
-        let frame = Frame::new(table, self.terms(), self.control)
+        let frame = Frame::new(table, self.terms(), self.read_zoned.clone(), self.control)
             .map_err(|error| concerning("table", name, error))?;
         let frame = Arc::new(frame);
         self.frames.borrow_mut().push(frame.clone());
@@ -85,6 +92,21 @@ impl<'c> Lender<'c> {
 
     pub fn has_lent_frames(&self) -> bool {
         !self.frames.borrow().is_empty()
+    }
+}
+
+/// For an ingestion, which names no table.
+impl Environment for Lender<'_> {
+    fn table_names(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn table(&self, _: &str, _: &OpenFiles) -> Result<Option<Arc<dyn Source>>> {
+        Ok(None)
+    }
+
+    fn has_given_zoned(&self) -> bool {
+        self.read_zoned.load(Relaxed)
     }
 }
 
@@ -125,6 +147,11 @@ impl Environment for Namespace<'_> {
             Err(failure) if failure.is_instance_of::<PyKeyError>(py) => Ok(None),
             object => reader.scalar(object?, ty).map(Some),
         });
+        self.lender.read_zoned.fetch_or(reader.has_read_zoned, Relaxed);
         value.map_err(|error| concerning("parameter", name, error))
+    }
+
+    fn has_given_zoned(&self) -> bool {
+        self.lender.has_given_zoned()
     }
 }

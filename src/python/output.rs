@@ -1,6 +1,7 @@
 //! A result that Python holds, and the forms that it can take.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use polars_arrow::array::StructArray;
 use polars_arrow::datatypes::{ArrowDataType as Arrow, Field as ArrowField};
@@ -42,8 +43,8 @@ pub struct PyOutput {
 
 impl PyOutput {
     /// A result that `may_share_memory` with a DataFrame must not change when that does.
-    pub fn new(output: Output, zoned: bool, may_share_memory: bool) -> PyOutput {
-        let Output { kind, name, mut table, render, display_rows, .. } = output;
+    pub fn new(output: Output, may_share_memory: bool) -> PyOutput {
+        let Output { kind, name, mut table, render, display_rows, is_zoned: zoned, .. } = output;
         if may_share_memory {
             let copy =
                 |batch: Batch| Batch::new(batch.columns().iter().map(unshared).collect(), batch.rows());
@@ -63,14 +64,20 @@ impl PyOutput {
     }
 }
 
-impl Source for PyOutput {
+/// A result that a later query reads.
+pub struct LentOutput {
+    pub output: PyOutput,
+    pub read_zoned: Arc<AtomicBool>,
+}
+
+impl Source for LentOutput {
     fn schema(&self) -> &Schema {
-        &self.table.schema
+        &self.output.table.schema
     }
 
     fn scan<'a>(&'a self, demand: &Demand, control: &'a Control) -> Result<Stream<'a>> {
-        control.note_datetimes(self.zoned && demand.may_read_datetimes(&self.table.schema));
-        self.table.scan(demand, control)
+        self.read_zoned.fetch_or(self.output.zoned && demand.may_read_datetimes(self.schema()), Relaxed);
+        self.output.table.scan(demand, control)
     }
 }
 

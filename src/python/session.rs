@@ -1,7 +1,6 @@
-//! A session that Python's threads, and its forked processes, can share.
+//! The session, as Python calls it.
 
-use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -11,8 +10,10 @@ use super::from_objects::ObjectReader;
 use super::namespace::{Lender, Namespace};
 use super::output::{PyOutput, named_types};
 use super::runner::wait_for;
-use crate::error::{Error, Result};
-use crate::formats::{self, ReadOptions};
+use super::shared::SharedSession;
+use crate::error::Result;
+use crate::file::local_path;
+use crate::formats::ReadOptions;
 use crate::parser::ast::StoreMode;
 use crate::runtime::Control;
 use crate::session::{Dialect, Options, Request, Session};
@@ -22,63 +23,22 @@ use pyo3::types::PyDict;
 type Offered = (usize, usize, Vec<(String, &'static str)>);
 
 #[pyclass(frozen, name = "Session", module = "kqlite._native")]
-pub struct PySession(Arc<Shared>);
-
-struct Shared {
-    state: Mutex<State>,
-    /// The process whose thread holds `state`, or 0. A fork would wait for such a thread for ever.
-    holder: AtomicU32,
-}
-
-struct State {
-    /// `None` once closed.
-    session: Option<Session>,
-    /// The process that the session's connection belongs to.
-    process: u32,
-}
-
-impl State {
-    fn session(&mut self) -> Result<&mut Session> {
-        let closed = || Error::execution("the client is closed").hint("open a new one");
-        let session = self.session.as_mut().ok_or_else(closed)?;
-        if self.process != std::process::id() {
-            session.reconnect_after_fork()?;
-            self.process = std::process::id();
-        }
-        Ok(session)
-    }
-
-    fn close(&mut self) {
-        let session = self.session.take();
-        if self.process != std::process::id() {
-            std::mem::forget(session);
-        }
-    }
-}
-
-impl Drop for State {
-    fn drop(&mut self) {
-        self.close();
-    }
-}
+pub struct PySession(Arc<SharedSession>);
 
 #[pymethods]
 impl PySession {
     #[new]
     fn new(py: Python, path: Option<&str>, dialect: &str, read_only: bool) -> PyResult<PySession> {
-        let path = path.map(formats::local_path).transpose()?;
-        let options = Options { path, read_only, dialect: parse_dialect(dialect)? };
-        wait_for(py, |_| {
-            let state = State { session: Some(Session::open(options)?), process: std::process::id() };
-            Ok(PySession(Arc::new(Shared { state: state.into(), holder: 0.into() })))
-        })
+        let path = path.map(local_path).transpose()?;
+        let options = Options { path, read_only, dialect: parse_dialect(dialect)?, ..Options::default() };
+        wait_for(py, |_| Ok(PySession(Arc::new(SharedSession::new(Session::open(options)?)))))
     }
 
     /// Runs a script in a session of its own.
     #[staticmethod]
     fn run_once(py: Python, dialect: &str, text: String, namespace: Py<PyAny>) -> PyResult<Vec<PyOutput>> {
         let options = Options { dialect: parse_dialect(dialect)?, ..Options::default() };
-        wait_for(py, move |control| run(&mut Session::open(options)?, &text, &namespace, control))
+        wait_for(py, move |control| run(&Session::open(options)?, &text, &namespace, control))
     }
 
     fn run(&self, py: Python, text: String, namespace: Py<PyAny>) -> PyResult<Vec<PyOutput>> {
@@ -99,7 +59,14 @@ impl PySession {
         self.with(py, move |session, control| {
             Lender::with(None, control, |lender| {
                 let source = Python::attach(|py| lender.lend(&name, table.bind(py)))?;
-                session.ingest(&name, source.as_ref(), store_mode(append), control).map(drop)
+                session
+                    .ingest(
+                        &name,
+                        source.as_ref(),
+                        store_mode(append),
+                        Request { control, environment: Some(lender) },
+                    )
+                    .map(drop)
             })
         })
     }
@@ -131,25 +98,20 @@ impl PySession {
     }
 
     fn table_names(&self, py: Python) -> PyResult<Vec<String>> {
-        self.with(py, |session, _| session.table_names())
+        self.with(py, |session, control| session.table_names(control))
     }
 
     fn table_schema(&self, py: Python, name: String) -> PyResult<Vec<(String, &'static str)>> {
-        self.with(py, move |session, _| Ok(named_types(&session.table_schema(&name)?)))
+        self.with(py, move |session, control| Ok(named_types(&session.table_schema(&name, control)?)))
     }
 
     fn drop_table(&self, py: Python, name: String) -> PyResult<()> {
-        self.with(py, move |session, _| session.drop_table(&name))
+        self.with(py, move |session, control| session.drop_table(&name, control))
     }
 
     fn close(&self, py: Python) -> PyResult<()> {
         let shared = self.0.clone();
-        wait_for(py, move |_| {
-            shared.locked(|state| {
-                state.close();
-                Ok(())
-            })
-        })
+        wait_for(py, move |_| shared.close())
     }
 }
 
@@ -157,39 +119,19 @@ impl PySession {
     fn with<T: Send + 'static>(
         &self,
         py: Python,
-        work: impl FnOnce(&mut Session, &Control) -> Result<T> + Send + 'static,
+        work: impl FnOnce(&Session, &Control) -> Result<T> + Send + 'static,
     ) -> PyResult<T> {
         let shared = self.0.clone();
-        wait_for(py, move |control| {
-            shared.locked(|state| {
-                control.check()?;
-                work(state.session()?, control)
-            })
-        })
+        wait_for(py, move |control| shared.with(|session| work(session, control)))
     }
 }
 
-impl Shared {
-    fn locked<T>(&self, work: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
-        let process = std::process::id();
-        if ![0, process].contains(&self.holder.load(SeqCst)) {
-            return Err(Error::execution("another thread was using this client when the process forked")
-                .hint("open a new client in this process"));
-        }
-        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        self.holder.store(process, SeqCst);
-        let outcome = work(&mut state);
-        self.holder.store(0, SeqCst);
-        outcome
-    }
-}
-
-fn run(session: &mut Session, text: &str, namespace: &Py<PyAny>, control: &Control) -> Result<Vec<PyOutput>> {
+fn run(session: &Session, text: &str, namespace: &Py<PyAny>, control: &Control) -> Result<Vec<PyOutput>> {
     Lender::with(Some(text), control, |lender| {
         let environment = Namespace::new(namespace, lender);
         let mut outputs = Vec::new();
         session.run(text, Request { control, environment: Some(&environment) }, &mut |output| {
-            outputs.push(PyOutput::new(output, control.read_zoned(), lender.has_lent_frames()));
+            outputs.push(PyOutput::new(output, lender.has_lent_frames()));
             Ok(())
         })?;
         Ok(outputs)

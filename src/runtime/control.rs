@@ -1,11 +1,11 @@
 //! What a running query shares with whoever started it: cancellation, progress and its memory budget.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::error::Result;
-use crate::runtime::memory::{self, Allowance};
-use crate::runtime::stack;
+use crate::runtime::memory::{self, MemoryPool, MemoryReservation};
+use crate::runtime::{Cancellation, stack};
 
 /// The rows in an extent, and so in a batch.
 pub const BATCH_ROWS: usize = 65_536;
@@ -17,9 +17,8 @@ pub struct Control {
     pub batch_rows: usize,
     /// How many ways work is split. No answer may depend on this either.
     pub threads: usize,
-    allowance: Arc<Allowance>,
+    pool: Arc<MemoryPool>,
     rows_read: AtomicU64,
-    read_zoned: AtomicBool,
 }
 
 impl Default for Control {
@@ -33,45 +32,44 @@ impl Control {
         Control {
             batch_rows: batch_rows.max(1),
             threads: threads.max(1),
-            allowance: Arc::default(),
+            pool: Arc::default(),
             rows_read: AtomicU64::new(0),
-            read_zoned: AtomicBool::new(false),
         }
     }
 
     pub fn cancel(&self) {
-        self.allowance.cancelled.store(true, Relaxed);
+        self.pool.cancellation.cancel();
     }
 
     /// Cheap enough to ask for each row.
     #[inline]
     pub fn is_cancelled(&self) -> bool {
-        self.allowance.cancelled.load(Relaxed)
+        self.pool.cancellation.is_cancelled()
     }
 
     /// The flag that [`Control::cancel`] sets, for a callback that cannot borrow.
-    pub fn cancellation(&self) -> Arc<AtomicBool> {
-        self.allowance.cancelled.clone()
+    pub fn cancellation(&self) -> Cancellation {
+        self.pool.cancellation.clone()
     }
 
     /// Runs a request, so that however it goes wrong the process lives and the caller gets an error.
     pub fn guard<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let outcome = memory::within(Some(self.allowance.clone()), || stack::guarded(work));
+        let outcome = memory::within(Some(self.pool.clone()), || stack::guarded(work));
         outcome.inspect_err(|_| memory::release())
     }
 
     /// Each statement has a memory budget of its own.
     pub fn begin_statement(&self) {
-        self.allowance.renew();
+        self.pool.renew();
     }
 
     pub fn set_memory_budget(&self, bytes: usize) {
-        self.allowance.budget.store(bytes, Relaxed);
+        self.pool.budget.store(bytes, Relaxed);
     }
 
     /// How much input or output may wait between two operators.
     pub fn buffer_bytes(&self) -> usize {
-        (self.allowance.budget.load(Relaxed).min(memory::limit()) / 16).clamp(1, 32 << 20)
+        (self.pool.budget.load(Relaxed).min(memory::limit()) / 16).clamp(1, 32 << 20)
     }
 
     /// Called once per batch, and inside any loop that can run long. Fails if the request was cancelled,
@@ -84,7 +82,12 @@ impl Control {
     /// Called before allocating an amount that the query or its data decides. A buffer that is growing
     /// passes its size so far, which is what doubling it would add.
     pub fn ensure_room(&self, bytes: usize) -> Result<()> {
-        self.allowance.ensure_room(bytes)
+        self.pool.ensure_room(bytes)
+    }
+
+    /// An empty reservation, for an operator that has another way to go on if memory is refused.
+    pub fn reservation(&self) -> MemoryReservation {
+        MemoryReservation::new(self.pool.clone())
     }
 
     pub fn count_rows_read(&self, rows: usize) {
@@ -93,15 +96,5 @@ impl Control {
 
     pub fn rows_read(&self) -> u64 {
         self.rows_read.load(Relaxed)
-    }
-
-    /// Called by a source as it reads datetimes. They are `zoned` if they came from Python with a time zone.
-    pub fn note_datetimes(&self, zoned: bool) {
-        self.read_zoned.fetch_or(zoned, Relaxed);
-    }
-
-    /// Whether any datetime so far was zoned, in which case Python gets its datetimes back marked as UTC.
-    pub fn read_zoned(&self) -> bool {
-        self.read_zoned.load(Relaxed)
     }
 }

@@ -55,7 +55,7 @@ where
         let (sender, receiver) = mpsc::sync_channel(depth);
         // The end is sent too, so that a thread that died is not taken for it.
         let send = move || _ = items.by_ref().map(Some).chain([None]).try_for_each(|item| sender.send(item));
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(send);
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(memory::inheriting(send));
         thread.map(|_| receiver).map_err(|error| Error::execution(format!("cannot start a thread: {error}")))
     };
     let (mut here, mut there, mut count) = (Some(items), None, 0);

@@ -7,11 +7,11 @@ use crate::error::Result;
 use crate::formats::OpenFiles;
 use crate::planner::Catalog;
 use crate::source::Source;
-use crate::storage::Database;
+use crate::storage::Snapshot;
 use crate::types::{Scalar, Type};
 
 pub(super) struct Names<'a> {
-    pub database: &'a Database,
+    pub database: &'a Snapshot,
     pub environment: Option<&'a dyn Environment>,
     pub files: &'a OpenFiles,
 }

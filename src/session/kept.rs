@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use crate::error::{Error, Result, Span};
 use crate::parser::ast::{CommandKind, Name, Parameter, ParameterType, Statement, StatementKind};
 use crate::planner::Declaration;
-use crate::storage::Database;
+use crate::storage::Snapshot;
 use crate::types::{Scalar, Schema, Table, Type, quote_name};
 
 /// Each name has the statements of the last cell that defined it, and keeps its place when redefined.
@@ -98,7 +98,7 @@ impl Kept {
 }
 
 /// The names that `command` is about to store a table or a function under.
-pub(super) fn stored_names<'c>(command: &'c CommandKind, database: &Database) -> Result<Vec<&'c Name>> {
+pub(super) fn stored_names<'c>(command: &'c CommandKind, database: &Snapshot) -> Result<Vec<&'c Name>> {
     use CommandKind::*;
     Ok(match command {
         Store { table: name, .. }

@@ -6,11 +6,15 @@ mod commands;
 mod kept;
 mod request;
 mod run;
+mod script;
 
 pub use assist::{Completion, Completions};
 pub use request::{Dialect, Environment, Options, Output, OutputKind, Request};
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 use crate::error::{Error, Result};
+use crate::file::FileAccess;
 use crate::formats::{OpenFiles, ReadOptions};
 use crate::parser::ast::StoreMode;
 use crate::runtime::Control;
@@ -18,84 +22,128 @@ use crate::source::Source;
 use crate::storage::{Database, Transaction};
 use crate::types::{Schema, Type};
 
+/// Threads may share one. Their queries run side by side, and their changes take turns.
 pub struct Session {
-    database: Database,
+    /// `.open` puts another in its place.
+    database: Mutex<Database>,
+    /// Held by a command that changes the database, so that `.open` cannot take it away meanwhile.
+    changing: Mutex<()>,
     dialect: Dialect,
-    kept: kept::Kept,
+    files: FileAccess,
+    kept: Mutex<kept::Kept>,
+}
+
+/// A panic leaves nothing half-changed under these locks.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Session {
     pub fn open(options: Options) -> Result<Session> {
         let database = Database::open(options.path.as_deref(), options.read_only)?;
-        Ok(Session { database, dialect: options.dialect, kept: Default::default() })
+        Ok(Session::connect(database, options.dialect, options.files))
+    }
+
+    /// A session with declarations of its own, on a database that others may be using. It costs next to nothing.
+    pub fn connect(database: Database, dialect: Dialect, files: FileAccess) -> Session {
+        Session {
+            database: database.into(),
+            changing: Mutex::default(),
+            dialect,
+            files,
+            kept: Mutex::default(),
+        }
+    }
+
+    fn database(&self) -> Database {
+        lock(&self.database).clone()
+    }
+
+    fn open_files(&self) -> OpenFiles {
+        OpenFiles::new(self.files.clone())
     }
 
     /// For a forked process: opens the database's file anew. SQLite forbids using the parent's
-    /// connection, even to close it.
-    pub fn reconnect_after_fork(&mut self) -> Result<()> {
-        if let Some(path) = self.database.path() {
-            let own = Database::open(Some(path), self.database.is_read_only())?;
-            std::mem::forget(std::mem::replace(&mut self.database, own));
+    /// connections, even to close them.
+    pub fn reconnect_after_fork(&self) -> Result<()> {
+        let mut database = lock(&self.database);
+        if let Some(path) = database.path() {
+            let own = Database::open(Some(path), database.is_read_only())?;
+            std::mem::forget(std::mem::replace(&mut *database, own));
         }
         Ok(())
     }
 
+    /// Makes the changes of `work` all together, or none of them. It runs again if it read a file on a wrong guess.
+    fn write<T>(
+        &self,
+        control: &Control,
+        mut work: impl FnMut(&mut Transaction, &OpenFiles) -> Result<T>,
+    ) -> Result<T> {
+        let _turn = lock(&self.changing);
+        control.check()?;
+        let database = self.database();
+        let (transaction, outcome) = self.open_files().guessing(control, |files| {
+            let mut transaction = database.begin(control)?;
+            work(&mut transaction, files).map(|outcome| (transaction, outcome))
+        })?;
+        transaction.commit().map(|()| outcome)
+    }
+
     /// Stores a source's rows in a table, as the command that `mode` names would. Returns their number.
     pub fn ingest(
-        &mut self,
+        &self,
         name: &str,
         source: &dyn Source,
         mode: StoreMode,
-        control: &Control,
+        request: Request,
     ) -> Result<usize> {
-        let write =
-            || self.database.write(control, |transaction| store(transaction, name, source, mode, false));
-        control.guard(write).inspect(|_| self.uncover(name))
+        let write = || {
+            self.write(request.control, |transaction, _| {
+                store(transaction, name, source, mode, false, request)
+            })
+        };
+        request.control.guard(write).inspect(|_| self.uncover(name))
     }
 
     /// As [`Session::ingest`], from the files that `file(pattern)` reads. What is appended to a string column
     /// stays as written.
     pub fn ingest_files(
-        &mut self,
+        &self,
         name: &str,
         pattern: &str,
         options: &ReadOptions,
         mode: StoreMode,
         control: &Control,
     ) -> Result<usize> {
-        let ingest = |files: &OpenFiles| {
-            self.database.write(control, |transaction| {
-                let mut options = options.clone();
-                if matches!(mode, StoreMode::Append | StoreMode::SetOrAppend)
-                    && transaction.has_table(name)?
-                {
-                    let schema = self.database.table_schema(name)?;
-                    let strings = schema.iter().filter(|field| field.ty == Type::String);
-                    options.text.extend(strings.map(|field| field.name.to_string()));
-                }
-                let source = files.open(&[pattern.into()], &options, control)?;
-                let rows = store(transaction, name, &*source, mode, false)?;
-                files.confirm(control).map(|()| rows)
-            })
+        let ingest = |transaction: &mut Transaction, files: &OpenFiles| {
+            let mut options = options.clone();
+            if matches!(mode, StoreMode::Append | StoreMode::SetOrAppend) && transaction.has_table(name)? {
+                let schema = transaction.table_schema(name)?;
+                let strings = schema.iter().filter(|field| field.ty == Type::String);
+                options.text.extend(strings.map(|field| field.name.to_string()));
+            }
+            let source = files.open(&[pattern.into()], &options, control)?;
+            store(transaction, name, &*source, mode, false, Request { control, environment: None })
         };
-        control.guard(|| OpenFiles::guessing(control, ingest)).inspect(|_| self.uncover(name))
+        control.guard(|| self.write(control, ingest)).inspect(|_| self.uncover(name))
     }
 
     /// Forgets any kept declaration of `name`, because a table has taken the name.
-    pub fn uncover(&mut self, name: &str) {
-        self.kept.uncover(name);
+    pub fn uncover(&self, name: &str) {
+        lock(&self.kept).uncover(name);
     }
 
-    pub fn table_names(&self) -> Result<Vec<String>> {
-        self.database.table_names()
+    pub fn table_names(&self, control: &Control) -> Result<Vec<String>> {
+        self.database().snapshot(control).table_names()
     }
 
-    pub fn table_schema(&self, name: &str) -> Result<Schema> {
-        self.database.table_schema(name)
+    pub fn table_schema(&self, name: &str, control: &Control) -> Result<Schema> {
+        self.database().snapshot(control).table_schema(name)
     }
 
-    pub fn drop_table(&mut self, name: &str) -> Result<()> {
-        self.database.write(&Control::default(), |transaction| transaction.drop_table(name))
+    pub fn drop_table(&self, name: &str, control: &Control) -> Result<()> {
+        self.write(control, |transaction, _| transaction.drop_table(name))
     }
 }
 
@@ -105,11 +153,16 @@ fn store(
     source: &dyn Source,
     mode: StoreMode,
     extends: bool,
+    request: Request,
 ) -> Result<usize> {
-    match (mode, transaction.has_table(name)?) {
+    let rows = match (mode, transaction.has_table(name)?) {
         (StoreMode::Set, true) => Err(Error::schema(format!("table `{name}` already exists"))
             .hint("replace it with `.set-or-replace`, or add to it with `.append`")),
         (StoreMode::Append, _) | (StoreMode::SetOrAppend, true) => transaction.append(name, source, extends),
         _ => transaction.replace(name, source),
+    }?;
+    if request.has_read_zoned() {
+        transaction.set_zoned(name, true)?;
     }
+    Ok(rows)
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::error::Result;
+use crate::file::FileAccess;
 use crate::formats::OpenFiles;
 use crate::render::Render;
 use crate::runtime::Control;
@@ -24,6 +25,7 @@ pub struct Options {
     pub path: Option<PathBuf>,
     pub read_only: bool,
     pub dialect: Dialect,
+    pub files: FileAccess,
 }
 
 /// Tables and parameter values that belong to the caller, such as a notebook's variables.
@@ -38,12 +40,23 @@ pub trait Environment {
     fn parameter(&self, _name: &str, _ty: Type) -> Result<Option<Scalar>> {
         Ok(None)
     }
+
+    /// Whether it has given datetimes that had a time zone. See [`Output::is_zoned`].
+    fn has_given_zoned(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub control: &'a Control,
     pub environment: Option<&'a dyn Environment>,
+}
+
+impl Request<'_> {
+    pub(super) fn has_read_zoned(&self) -> bool {
+        self.environment.is_some_and(Environment::has_given_zoned)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -56,6 +69,8 @@ pub struct Output {
     pub elapsed: Duration,
     /// From `set display_rows`.
     pub display_rows: Option<usize>,
+    /// Whether it read datetimes that came from Python with a time zone, so that Python marks its own as UTC.
+    pub is_zoned: bool,
 }
 
 impl Output {

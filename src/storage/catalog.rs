@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use super::layout::{APPLICATION_ID, FORMAT_VERSION, Layout, StoredColumn, is_internal};
-use super::link::Snapshot;
+use super::link::SqlTransaction;
 use super::manifest::Manifest;
 use super::survey::survey;
 use super::table::{OpenTable, StoredTable};
@@ -63,7 +63,7 @@ pub struct Entry {
     pub sql_name: String,
     pub kind: Kind,
     pub notes: Notes,
-    /// See [`Control::read_zoned`](crate::runtime::Control::read_zoned).
+    /// Its datetimes came from Python with a time zone, and go back marked as UTC.
     pub zoned: bool,
 }
 
@@ -75,6 +75,7 @@ pub struct Object {
     pub sql: String,
 }
 
+#[derive(Default)]
 pub struct Catalog {
     pub tables: BTreeMap<String, Entry>,
     pub functions: BTreeMap<String, StoredFunction>,
@@ -95,13 +96,13 @@ impl Catalog {
         tables
     }
 
-    pub fn read(snapshot: &Snapshot, is_file: bool) -> Result<Catalog> {
-        let objects = snapshot.query(
+    pub fn read(sqlite: &SqlTransaction, is_file: bool) -> Result<Catalog> {
+        let objects = sqlite.query(
             "SELECT type, name, tbl_name, coalesce(sql, '') FROM main.sqlite_schema",
             [],
             |row| Ok(Object { kind: row.get(0)?, name: row.get(1)?, table: row.get(2)?, sql: row.get(3)? }),
         )?;
-        let schema_version = snapshot.integer("PRAGMA schema_version", [])?.unwrap_or(0);
+        let schema_version = sqlite.integer("PRAGMA schema_version", [])?.unwrap_or(0);
         let mut catalog = Catalog {
             tables: BTreeMap::new(),
             functions: BTreeMap::new(),
@@ -109,11 +110,11 @@ impl Catalog {
             objects,
             schema_version,
         };
-        catalog.check_version(snapshot)?;
-        catalog.read_tables(snapshot, is_file)?;
+        catalog.check_version(sqlite)?;
+        catalog.read_tables(sqlite, is_file)?;
         if catalog.has("__kqlite_functions") {
             let sql = "SELECT name, parameters, body, folder, docstring, is_view FROM __kqlite_functions";
-            catalog.functions.extend(snapshot.query(sql, [], |row| {
+            catalog.functions.extend(sqlite.query(sql, [], |row| {
                 let (parameters, body): (String, String) = (row.get(1)?, row.get(2)?);
                 let notes = Notes { folder: row.get(3)?, docstring: row.get(4)? };
                 Ok((row.get(0)?, StoredFunction::new(&parameters, &body, notes, row.get(5)?)))
@@ -122,13 +123,13 @@ impl Catalog {
         Ok(catalog)
     }
 
-    fn check_version(&self, snapshot: &Snapshot) -> Result<()> {
+    fn check_version(&self, sqlite: &SqlTransaction) -> Result<()> {
         let mut version = None;
-        if snapshot.integer("PRAGMA application_id", [])? == Some(APPLICATION_ID) {
-            version = snapshot.integer("PRAGMA user_version", [])?;
+        if sqlite.integer("PRAGMA application_id", [])? == Some(APPLICATION_ID) {
+            version = sqlite.integer("PRAGMA user_version", [])?;
         }
         if self.has("__kqlite_format") {
-            version = version.max(snapshot.integer("SELECT max(version) FROM __kqlite_format", [])?);
+            version = version.max(sqlite.integer("SELECT max(version) FROM __kqlite_format", [])?);
         }
         match version {
             Some(version) if version > FORMAT_VERSION => Err(Error::unsupported(format!(
@@ -139,9 +140,9 @@ impl Catalog {
         }
     }
 
-    fn read_tables(&mut self, snapshot: &Snapshot, is_file: bool) -> Result<()> {
+    fn read_tables(&mut self, sqlite: &SqlTransaction, is_file: bool) -> Result<()> {
         let sql = "SELECT name, type, wr FROM pragma_table_list WHERE schema = 'main' AND type != 'shadow'";
-        let listed = snapshot.query(sql, [], |row| {
+        let listed = sqlite.query(sql, [], |row| {
             let kind = match (row.get_ref(1)?.as_str()?, row.get(2)?) {
                 ("view", _) => Kind::View,
                 ("virtual", _) => Kind::Virtual,
@@ -154,7 +155,7 @@ impl Catalog {
             listed.into_iter().filter(|(name, _)| !is_internal(name)).collect();
         if self.has("__kqlite_tables") {
             let sql = "SELECT id, name, sql_name, folder, docstring, zoned FROM __kqlite_tables";
-            let ours: Vec<(i64, String, String, Notes, bool)> = snapshot.query(sql, [], |row| {
+            let ours: Vec<(i64, String, String, Notes, bool)> = sqlite.query(sql, [], |row| {
                 Ok((
                     row.get(0)?,
                     row.get(1)?,
@@ -203,10 +204,10 @@ impl Catalog {
     }
 
     /// The columns as we last wrote them.
-    pub fn columns(&self, snapshot: &Snapshot, entry: &Entry) -> Result<Vec<StoredColumn>> {
+    pub fn columns(&self, sqlite: &SqlTransaction, entry: &Entry) -> Result<Vec<StoredColumn>> {
         let Some(id) = entry.id.filter(|_| self.has("__kqlite_columns")) else { return Ok(Vec::new()) };
         let sql = "SELECT name, sql_name, type FROM __kqlite_columns WHERE table_id = ? ORDER BY position";
-        let columns = snapshot.query(sql, [id], |row| {
+        let columns = sqlite.query(sql, [id], |row| {
             let (name, sql_name) = (row.get_ref(0)?.as_str()?, row.get(1)?);
             let ty = Type::from_name(row.get_ref(2)?.as_str()?);
             Ok(ty.map(|ty| StoredColumn { field: Field::new(name, ty), sql_name }))
@@ -215,8 +216,8 @@ impl Catalog {
     }
 
     /// The table's layout, if its SQL definition is still the one that we gave it.
-    pub fn layout(&self, snapshot: &Snapshot, entry: &Entry) -> Result<Option<Layout>> {
-        let columns = self.columns(snapshot, entry)?;
+    pub fn layout(&self, sqlite: &SqlTransaction, entry: &Entry) -> Result<Option<Layout>> {
+        let columns = self.columns(sqlite, entry)?;
         let layout = entry.id.map(|id| Layout { id, sql_name: entry.sql_name.clone(), columns });
         Ok(layout.filter(|layout| self.defines(&layout.definition())))
     }
@@ -226,12 +227,12 @@ impl Catalog {
     }
 
     /// The types that the Python AdxLite recorded for a table of its own.
-    pub fn adxlite_types(&self, snapshot: &Snapshot, entry: &Entry) -> Result<HashMap<String, Type>> {
+    pub fn adxlite_types(&self, sqlite: &SqlTransaction, entry: &Entry) -> Result<HashMap<String, Type>> {
         if !self.has("__adxlite_columns") {
             return Ok(HashMap::new());
         }
         let sql = "SELECT column_name, kql_type FROM __adxlite_columns WHERE table_name = ?";
-        let types = snapshot.query(sql, [&entry.sql_name], |row| {
+        let types = sqlite.query(sql, [&entry.sql_name], |row| {
             let name: String = row.get(0)?;
             Ok(Type::from_name(row.get_ref(1)?.as_str()?).map(|ty| (name, ty)))
         })?;
@@ -239,10 +240,10 @@ impl Catalog {
     }
 
     /// Reads a table of a file: by its extents if they are sure to match its rows, and else by the rows.
-    pub fn load(&self, snapshot: &Arc<Snapshot>, entry: &Entry) -> Result<Arc<StoredTable>> {
-        if let Some(layout) = self.layout(snapshot, entry)?
+    pub fn load(&self, sqlite: &Arc<SqlTransaction>, entry: &Entry) -> Result<Arc<StoredTable>> {
+        if let Some(layout) = self.layout(sqlite, entry)?
             && layout.triggers().iter().all(|trigger| self.defines(trigger))
-            && let Some((schema_version, manifest)) = self.manifest(snapshot, &layout)?
+            && let Some((schema_version, manifest)) = self.manifest(sqlite, &layout)?
         {
             let table = StoredTable {
                 schema: layout.schema(),
@@ -250,21 +251,21 @@ impl Catalog {
                 has_extents: true,
                 rows: Some(layout.rows()),
             };
-            let open = OpenTable { table: Arc::new(table), snapshot: snapshot.clone(), zoned: entry.zoned };
+            let open = OpenTable { table: Arc::new(table), sqlite: Some(sqlite.clone()), read_zoned: None };
             // Whoever changed a definition may have dropped the triggers, changed rows and put them back.
             if schema_version == self.schema_version || open.matches_rows()? {
                 return Ok(open.table);
             }
         }
-        Ok(Arc::new(survey(snapshot, self, entry)?))
+        Ok(Arc::new(survey(sqlite, self, entry)?))
     }
 
-    fn manifest(&self, snapshot: &Snapshot, layout: &Layout) -> Result<Option<(i64, Manifest)>> {
+    fn manifest(&self, sqlite: &SqlTransaction, layout: &Layout) -> Result<Option<(i64, Manifest)>> {
         if !self.has("__kqlite_manifests") {
             return Ok(None);
         }
         let sql = "SELECT schema_version, data FROM __kqlite_manifests WHERE table_id = ?";
-        let mut found = snapshot.query(sql, [layout.id], |row| {
+        let mut found = sqlite.query(sql, [layout.id], |row| {
             let manifest =
                 row.get_ref(1)?.as_blob().ok().and_then(|blob| Manifest::decode(blob, &layout.schema()));
             Ok(row.get(0).ok().zip(manifest))

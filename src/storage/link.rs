@@ -1,7 +1,7 @@
 //! The one SQLite connection: its transactions, its waiting and cancellation, and its errors in our words.
 
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -13,34 +13,46 @@ use super::cache::Cache;
 use super::locks;
 use super::stamp::{self, Baseline, Stamp};
 use crate::error::{Error, Result};
-use crate::runtime::Control;
+use crate::runtime::Cancellation;
 
 /// A locked file is tried this often, for about a minute.
 const RETRY_PAUSE: Duration = Duration::from_millis(5);
-const MOST_RETRIES: i32 = 12_000;
+const MOST_RETRIES: u32 = 12_000;
 /// A lock of this very process may be held by the thread that waits for us, so it gets five seconds.
-const MOST_RETRIES_WITHIN_PROCESS: i32 = 1_000;
+const MOST_RETRIES_WITHIN_PROCESS: u32 = 1_000;
 const STEPS_BETWEEN_CHECKS: i32 = 20_000;
 
-/// The cancellation flag of the request that is running, if any.
-#[derive(Clone, Default)]
-struct Watched(Arc<Mutex<Option<Arc<AtomicBool>>>>);
+/// What SQLite's callbacks ask before they go on working or waiting.
+#[derive(Default)]
+struct Patience {
+    /// Of the request that has the connection.
+    cancellation: Mutex<Cancellation>,
+    never_waits: AtomicBool,
+    /// Whether this connection is one of the `holders`.
+    holds_lock: AtomicBool,
+    /// How many connections of the same database hold a lock on the file.
+    holders: Arc<AtomicUsize>,
+    retries: AtomicU32,
+}
 
-impl Watched {
+impl Patience {
     fn is_cancelled(&self) -> bool {
-        lock(&self.0).as_ref().is_some_and(|cancelled| cancelled.load(Relaxed))
+        lock(&self.cancellation).is_cancelled()
     }
-}
 
-/// While this lives, cancelling the request also stops SQLite's own work and waiting.
-pub struct Watch {
-    watched: Watched,
-    outer: Option<Arc<AtomicBool>>,
-}
-
-impl Drop for Watch {
-    fn drop(&mut self) {
-        *lock(&self.watched.0) = self.outer.take();
+    fn wait_for_lock(&self, is_first_try: bool) -> bool {
+        // Another query of the same database is waited for as long as it runs.
+        if is_first_try || self.holders.load(Relaxed) > usize::from(self.holds_lock.load(Relaxed)) {
+            self.retries.store(0, Relaxed);
+        }
+        let most = if locks::is_held_by_this_process() { MOST_RETRIES_WITHIN_PROCESS } else { MOST_RETRIES };
+        let waits = !self.never_waits.load(Relaxed)
+            && self.retries.fetch_add(1, Relaxed) < most
+            && !self.is_cancelled();
+        if waits {
+            std::thread::sleep(RETRY_PAUSE);
+        }
+        waits
     }
 }
 
@@ -51,53 +63,28 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 pub struct Link {
     connection: Mutex<Connection>,
-    watched: Watched,
-    /// Counts transactions, so that a snapshot knows when its own has ended.
-    serial: AtomicU64,
+    patience: Arc<Patience>,
     pub cache: Arc<Cache>,
     /// The file as it was opened or last written here.
     stamp: Mutex<Option<Stamp>>,
-    waits_for_locks: Arc<AtomicBool>,
 }
 
 impl Link {
-    pub fn open(path: Option<&Path>, read_only: bool) -> Result<Link> {
-        Link::connect(path, read_only, Watched::default(), Cache::new())
-    }
-
-    /// A new link, if someone else has touched the file. SQLite notices their transactions, but not that
-    /// the file has been replaced or copied over.
-    pub fn renewed(&self, path: &Path, read_only: bool) -> Result<Option<Link>> {
-        let now = Stamp::of(path).ok_or_else(|| {
-            Error::execution("the database file has been moved or deleted")
-                .hint("put it back, or `.open` another")
-        })?;
-        if *lock(&self.stamp) == Some(now) {
-            return Ok(None);
-        }
-        self.end(&lock(&self.connection));
-        Link::connect(Some(path), read_only, self.watched.clone(), self.cache.clone()).map(Some)
-    }
-
-    fn connect(path: Option<&Path>, read_only: bool, watched: Watched, cache: Arc<Cache>) -> Result<Link> {
+    pub fn open(
+        path: Option<&Path>,
+        read_only: bool,
+        cache: Arc<Cache>,
+        holders: Arc<AtomicUsize>,
+    ) -> Result<Link> {
         locks::install();
         let earlier = path.and_then(Stamp::of);
         let mut connection = match path {
             Some(path) => open_file(path, read_only)?,
             None => Connection::open_in_memory()?,
         };
-        let (waiting, working) = (watched.clone(), watched.clone());
-        let waits_for_locks = Arc::new(AtomicBool::new(true));
-        let waits = waits_for_locks.clone();
-        connection.busy_handler(Some(move |retries| {
-            let most =
-                if locks::is_held_by_this_process() { MOST_RETRIES_WITHIN_PROCESS } else { MOST_RETRIES };
-            let tries_again = waits.load(Relaxed) && retries < most && !waiting.is_cancelled();
-            if tries_again {
-                std::thread::sleep(RETRY_PAUSE);
-            }
-            tries_again
-        }))?;
+        let patience = Arc::new(Patience { holders, ..Patience::default() });
+        let (waiting, working) = (patience.clone(), patience.clone());
+        connection.busy_handler(Some(move |retries| waiting.wait_for_lock(retries == 0)))?;
         connection.progress_handler(STEPS_BETWEEN_CHECKS, Some(move || working.is_cancelled()))?;
         connection.set_prepared_statement_cache_capacity(64);
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DEFENSIVE, true)?;
@@ -113,42 +100,22 @@ impl Link {
             // This only affects a file that is still empty.
             connection.execute_batch("PRAGMA page_size = 16384")?;
         }
-        Ok(Link {
-            connection: Mutex::new(connection),
-            watched,
-            serial: AtomicU64::new(0),
-            cache,
-            stamp: earlier.or_else(|| Stamp::of(path?)).into(),
-            waits_for_locks,
-        })
+        let stamp = earlier.or_else(|| Stamp::of(path?)).into();
+        Ok(Link { connection: Mutex::new(connection), patience, cache, stamp })
     }
 
-    pub fn watch(&self, control: &Control) -> Watch {
-        Watch { watched: self.watched.clone(), outer: lock(&self.watched.0).replace(control.cancellation()) }
+    pub fn stamp(&self) -> Option<Stamp> {
+        *lock(&self.stamp)
     }
 
-    /// Ends any transaction that is still open, and starts another with `sql`.
-    pub fn begin(self: &Arc<Link>, sql: &str) -> Result<Snapshot> {
-        let connection = lock(&self.connection);
-        self.end(&connection);
-        connection.execute_batch(sql).map_err(|error| self.explain(error.into()))?;
-        Ok(Snapshot {
-            link: self.clone(),
-            serial: self.serial.load(Relaxed),
-            serves_rows: AtomicBool::new(false),
-        })
-    }
-
-    fn end(&self, connection: &Connection) {
-        self.serial.fetch_add(1, Relaxed);
-        if !connection.is_autocommit() {
-            // Should this fail, the journal stays, and the next reader rolls back from it.
-            _ = connection.execute_batch("ROLLBACK");
-        }
+    /// Gives the connection to one request, whose cancellation also stops SQLite's own work and waiting.
+    pub fn attach(self: Arc<Link>, cancellation: &Cancellation) -> SqlTransaction {
+        *lock(&self.patience.cancellation) = cancellation.clone();
+        SqlTransaction { link: self, has_ended: false.into(), serves_rows: false.into() }
     }
 
     fn explain(&self, error: Error) -> Error {
-        if self.watched.is_cancelled() { Error::interrupted() } else { error }
+        if self.patience.is_cancelled() { Error::interrupted() } else { error }
     }
 }
 
@@ -164,19 +131,28 @@ fn open_file(path: &Path, read_only: bool) -> Result<Connection> {
     Ok(connection)
 }
 
-/// An open transaction. Dropping it rolls back, which releases the file.
-pub struct Snapshot {
+/// One request's use of a connection.
+pub struct SqlTransaction {
     pub link: Arc<Link>,
-    serial: u64,
+    has_ended: AtomicBool,
     /// Whether a table that is read from its rows was handed out.
     pub serves_rows: AtomicBool,
 }
 
-impl Snapshot {
+impl SqlTransaction {
+    /// Starts with `sql`, and takes the file's lock. Gives SQLite's count of the commits of other connections.
+    pub fn begin(&self, sql: &str) -> Result<Option<i64>> {
+        lock(&self.link.connection).execute_batch(sql).map_err(|error| self.link.explain(error.into()))?;
+        let data_version = self.integer("PRAGMA data_version", [])?;
+        self.link.patience.holds_lock.store(true, Relaxed);
+        self.link.patience.holders.fetch_add(1, Relaxed);
+        Ok(data_version)
+    }
+
     pub fn with<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
         let connection = lock(&self.link.connection);
         // SQLite ends a transaction by itself after some errors. What follows must not run outside it.
-        if !self.is_current() || connection.is_autocommit() {
+        if self.has_ended.load(Relaxed) || connection.is_autocommit() {
             return Err(self.link.explain(Error::execution("the database changed while it was being read")));
         }
         work(&connection).map_err(|error| self.link.explain(error))
@@ -227,7 +203,7 @@ impl Snapshot {
             for (index, parameter) in parameters.iter().enumerate() {
                 statement.raw_bind_parameter(index + 1, parameter)?;
             }
-            Ok(Cursor { snapshot: self, statement: Some(statement) })
+            Ok(Cursor { sqlite: self, statement: Some(statement) })
         })
     }
 
@@ -246,47 +222,45 @@ impl Snapshot {
     /// Commits to the file at `path`. Fails if that is no longer the file on which the transaction began, since the
     /// changes would be lost without a word.
     pub fn commit_to(&self, path: &Path, baseline: Option<&Baseline>) -> Result<()> {
-        let known = lock(&self.link.stamp).ok_or_else(stamp::replaced)?;
+        let known = self.link.stamp().ok_or_else(stamp::replaced)?;
         known.renewed(path)?;
         baseline.map_or(Ok(()), |baseline| baseline.verify(path, self.pages_written()))?;
         self.execute("COMMIT")?;
         // Commits left in a write-ahead log would be missing from a copy of the file, and be applied to a file
         // that replaced it. If others are using the log, it is emptied another time.
-        self.link.waits_for_locks.store(false, Relaxed);
+        self.link.patience.never_waits.store(true, Relaxed);
         _ = lock(&self.link.connection).execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
-        self.link.waits_for_locks.store(true, Relaxed);
+        self.link.patience.never_waits.store(false, Relaxed);
         *lock(&self.link.stamp) = Some(known.renewed(path)?);
         Ok(())
     }
 
-    pub fn is_current(&self) -> bool {
-        self.link.serial.load(Relaxed) == self.serial
-    }
-
-    pub fn end(&self) {
-        let connection = lock(&self.link.connection);
-        if self.is_current() {
-            self.link.end(&connection);
+    /// Rolls back what is not committed, and gives up the connection. `None` if it has done so before.
+    pub fn end(&self) -> Option<Arc<Link>> {
+        let (connection, patience) = (lock(&self.link.connection), &self.link.patience);
+        if self.has_ended.swap(true, Relaxed) {
+            return None;
         }
-    }
-}
-
-impl Drop for Snapshot {
-    fn drop(&mut self) {
-        self.end();
+        *lock(&patience.cancellation) = Cancellation::default();
+        if !connection.is_autocommit() {
+            // Should this fail, the journal stays, and the next reader rolls back from it.
+            _ = connection.execute_batch("ROLLBACK");
+        }
+        patience.holders.fetch_sub(usize::from(patience.holds_lock.swap(false, Relaxed)), Relaxed);
+        Some(self.link.clone())
     }
 }
 
 /// A running SQL query that lets go of the connection between reads, so that scans can interleave.
 pub struct Cursor<'a> {
-    snapshot: &'a Snapshot,
+    sqlite: &'a SqlTransaction,
     statement: Option<Statement<'a>>,
 }
 
 impl Cursor<'_> {
     /// Hands rows to `take` until it returns false or there are no more.
     pub fn read(&mut self, mut take: impl FnMut(&Row) -> Result<bool>) -> Result<()> {
-        self.snapshot.with(|_| {
+        self.sqlite.with(|_| {
             let Some(mut statement) = self.statement.take() else { return Ok(()) };
             let mut rows = statement.raw_query();
             while let Some(row) = rows.next()? {
@@ -304,7 +278,7 @@ impl Cursor<'_> {
 
 impl Drop for Cursor<'_> {
     fn drop(&mut self) {
-        let _connection = lock(&self.snapshot.link.connection);
+        let _connection = lock(&self.sqlite.link.connection);
         self.statement = None;
     }
 }

@@ -9,7 +9,7 @@ use rusqlite::{Connection, ToSql, ffi};
 
 use super::blob;
 use super::cells::Cells;
-use super::link::{Snapshot, lock};
+use super::link::{SqlTransaction, lock};
 use super::manifest::{Data, Manifest};
 use super::packer::Packer;
 use super::table::OpenTable;
@@ -32,7 +32,7 @@ pub struct Load<'a> {
 
 /// Where a load writes in a file.
 pub struct Destination<'a> {
-    pub snapshot: &'a Snapshot,
+    pub sqlite: &'a SqlTransaction,
     /// The SQL table that takes the rows, qualified and quoted.
     pub rows: Option<&'a str>,
     /// The id of the table that takes the extents.
@@ -65,7 +65,7 @@ impl Load<'_> {
         batches: impl Iterator<Item = Result<Batch>>,
     ) -> Result<Manifest> {
         let last_id = match to.extents {
-            Some(_) => to.snapshot.integer("SELECT max(id) FROM __kqlite_blobs", [])?,
+            Some(_) => to.sqlite.integer("SELECT max(id) FROM __kqlite_blobs", [])?,
             None => None,
         };
         let (next_id, blobs) = (AtomicI64::new(last_id.unwrap_or(0).wrapping_add(1)), Mutex::new(Vec::new()));
@@ -78,8 +78,9 @@ impl Load<'_> {
         let control = self.control;
         std::thread::scope(|scope| {
             let (sender, jobs) = mpsc::sync_channel((memory::limit() >> 28).min(4));
-            let insert =
-                move || jobs.into_iter().try_for_each(|job| control.check().and_then(|()| to.insert(&job)));
+            let insert = memory::inheriting(move || {
+                jobs.into_iter().try_for_each(|job| control.check().and_then(|()| to.insert(&job)))
+            });
             let inserter = std::thread::Builder::new()
                 .spawn_scoped(scope, insert)
                 .map_err(|error| Error::execution(format!("cannot start a thread: {error}")))?;
@@ -168,12 +169,12 @@ impl Job {
 impl Destination<'_> {
     fn insert(&self, job: &Job) -> Result<()> {
         for (id, blob) in &job.blobs {
-            self.snapshot.change("INSERT INTO __kqlite_blobs VALUES (?, ?, ?)", (id, self.extents, blob))?;
+            self.sqlite.change("INSERT INTO __kqlite_blobs VALUES (?, ?, ?)", (id, self.extents, blob))?;
         }
         let Some(table) = self.rows.filter(|_| job.rows > 0) else { return Ok(()) };
         let step = (VALUES_PER_STATEMENT / job.columns.len()).clamp(1, 100);
         let whole = job.rows - job.rows % step;
-        self.snapshot.with(|connection| {
+        self.sqlite.with(|connection| {
             job.insert_rows(connection, table, 0..whole, step)?;
             job.insert_rows(connection, table, whole..job.rows, 1)
         })

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::cache::extent_bytes;
 use super::cells;
-use super::link::{Cursor, Snapshot, lock};
+use super::link::{Cursor, SqlTransaction, lock};
 use super::manifest::Extent;
 use crate::error::{Error, Result};
 use crate::runtime::Control;
@@ -46,14 +46,14 @@ impl Rows {
 
     pub fn stream<'a>(
         &'a self,
-        snapshot: &'a Snapshot,
+        sqlite: &'a SqlTransaction,
         schema: &'a Schema,
         select: Select,
         wanted: Vec<bool>,
         control: &'a Control,
     ) -> Stream<'a> {
         Stream::deferred(move || {
-            let mut cursor = snapshot.cursor(&select.sql, &select.parameters)?;
+            let mut cursor = sqlite.cursor(&select.sql, &select.parameters)?;
             // The first batch is small, in case it is all that the query needs.
             let mut most_rows = control.batch_rows.min(1024);
             let mut next = move || {
@@ -71,7 +71,7 @@ impl Rows {
     /// The rows of the last of `extents`, which are the table's first ones.
     pub fn extent(
         &self,
-        snapshot: &Snapshot,
+        sqlite: &SqlTransaction,
         schema: &Schema,
         extents: &[Extent],
         wanted: &[bool],
@@ -83,11 +83,10 @@ impl Rows {
         };
         let mut starts = lock(&self.starts);
         while let Some(skipped) = before.get(starts.len() - 1) {
-            let next = snapshot.integer(&rowid_after, [starts[starts.len() - 1], skipped.rows as i64])?;
+            let next = sqlite.integer(&rowid_after, [starts[starts.len() - 1], skipped.rows as i64])?;
             starts.push(next.ok_or_else(|| self.mismatch())?);
         }
-        let mut cursor =
-            snapshot.cursor(&page, &[starts[before.len()].into(), (extent.rows as i64).into()])?;
+        let mut cursor = sqlite.cursor(&page, &[starts[before.len()].into(), (extent.rows as i64).into()])?;
         let batch = self.read(&mut cursor, schema, wanted, extent.rows, usize::MAX)?;
         if batch.rows() == extent.rows { Ok(batch) } else { Err(self.mismatch()) }
     }

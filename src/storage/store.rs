@@ -9,7 +9,6 @@ use rusqlite::config::DbConfig::{SQLITE_DBCONFIG_ENABLE_TRIGGER, SQLITE_DBCONFIG
 use super::catalog::Entry;
 use super::conform::{Conformer, check_columns};
 use super::layout::{Layout, name_columns};
-use super::link::lock;
 use super::load::{Destination, Load};
 use super::manifest::Manifest;
 use super::rows::Content;
@@ -52,14 +51,14 @@ impl Transaction<'_> {
 
         let mut additions = Vec::new();
         if let Some(old) = &old
-            && let Some(same) = catalog.layout(&self.snapshot, old)?.filter(|old| old.schema() == *schema)
+            && let Some(same) = catalog.layout(&self.sqlite, old)?.filter(|old| old.schema() == *schema)
         {
             layout = same;
             additions.extend(catalog.additions(old));
         }
         let first_name = if old.is_some() { STAGING } else { &layout.sql_name };
         if self.is_file() {
-            self.snapshot
+            self.sqlite
                 .execute(&Layout { sql_name: first_name.to_owned(), ..layout.clone() }.definition())?;
         }
         let incoming = Incoming::new(name, schema, source, false)?;
@@ -70,25 +69,25 @@ impl Transaction<'_> {
                 self.drop_rows(old)?;
                 // The modern rename refuses while a view names a table that is not there.
                 let rename = format!("ALTER TABLE {STAGING} RENAME TO {}", quote(&layout.sql_name));
-                self.snapshot.execute_with(SQLITE_DBCONFIG_LEGACY_ALTER_TABLE, &rename)?;
+                self.sqlite.execute_with(SQLITE_DBCONFIG_LEGACY_ALTER_TABLE, &rename)?;
             }
             self.create_triggers(&layout)?;
-            additions.iter().try_for_each(|addition| self.snapshot.change(&addition.sql, []))?;
+            additions.iter().try_for_each(|addition| self.sqlite.change(&addition.sql, []))?;
         }
         self.record_columns(id, &layout.columns)?;
         self.publish(name, &layout, manifest)?;
-        self.set_zoned(name, self.control.read_zoned())?;
+        self.set_zoned(name, self.read_zoned().load(Relaxed))?;
         Ok(rows)
     }
 
     /// Adds the source's rows to a table, matching columns by name. With `extends`, a column that only
     /// one side has is null on the other. Returns the number of rows added.
     pub fn append(&mut self, name: &str, source: &dyn Source, extends: bool) -> Result<usize> {
-        let mut old = self.database.open_table(name)?;
+        let mut old = self.open_table(name)?;
         if extends {
             let is_new = |field: &&Field| old.schema().position(&field.name).is_none();
             self.add_columns(name, &source.schema().iter().filter(is_new).cloned().collect::<Vec<_>>())?;
-            old = self.database.open_table(name)?;
+            old = self.open_table(name)?;
         }
         let (entry, catalog) = (self.changeable(name)?, self.catalog()?);
         check_appendable(name, &old)?;
@@ -99,22 +98,22 @@ impl Transaction<'_> {
             return self.append_rows(name, &entry, &incoming, &old);
         };
         let table = in_main(&entry.sql_name);
-        let is_spooled = self.snapshot.serves_rows.load(Relaxed);
+        let is_spooled = self.sqlite.serves_rows.load(Relaxed);
         let first = if is_spooled { self.create_spool(old.schema())? } else { &table };
         let (manifest, rows) = self.load(&incoming, Some(&old), Some(first), Some(id))?;
         if is_spooled {
-            self.snapshot.execute(&unspool(&table))?;
+            self.sqlite.execute(&unspool(&table))?;
         }
-        let columns = catalog.columns(&self.snapshot, &entry)?;
+        let columns = catalog.columns(&self.sqlite, &entry)?;
         self.publish(name, &Layout { id, sql_name: entry.sql_name, columns }, manifest)?;
-        self.set_zoned(name, entry.zoned || self.control.read_zoned())?;
+        self.set_zoned(name, entry.zoned || self.read_zoned().load(Relaxed))?;
         Ok(rows)
     }
 
     /// Replaces a table's rows with `kept`, which are some of them. Returns the number that went.
     pub fn retain(&mut self, name: &str, kept: &dyn Source) -> Result<usize> {
         let entry = self.changeable(name)?;
-        let layout = self.catalog()?.layout(&self.snapshot, &entry)?;
+        let layout = self.catalog()?.layout(&self.sqlite, &entry)?;
         // Writing the table anew would lose its constraints, and the exact form of its values.
         if self.is_file() && layout.is_none_or(|layout| layout.schema() != *kept.schema()) {
             return Err(Error::unsupported(format!(
@@ -124,7 +123,7 @@ impl Transaction<'_> {
                 "delete them with that program, or write the table anew with `.set-or-replace {name} <| ...`"
             )));
         }
-        let before = self.database.table_details(name, self.control)?.rows;
+        let before = self.table_details(name, self.control)?.rows;
         Ok(before.saturating_sub(self.replace(name, kept)?))
     }
 
@@ -132,7 +131,7 @@ impl Transaction<'_> {
     pub fn clear(&mut self, name: &str) -> Result<()> {
         let entry = self.changeable(name)?;
         if !self.is_file() {
-            let schema = self.database.open_table(name)?.schema().clone();
+            let schema = self.open_table(name)?.schema().clone();
             return self.replace(name, &Table::new(schema, Vec::new())).map(drop);
         }
         self.change_rows(name, &entry, &format!("DELETE FROM {}", in_main(&entry.sql_name)))
@@ -156,15 +155,15 @@ impl Transaction<'_> {
     fn change_rows(&mut self, name: &str, entry: &Entry, sql: &str) -> Result<()> {
         let catalog = self.catalog()?;
         if catalog.additions(entry).any(|addition| addition.kind == "trigger") {
-            self.snapshot.execute_with(SQLITE_DBCONFIG_ENABLE_TRIGGER, sql)?;
+            self.sqlite.execute_with(SQLITE_DBCONFIG_ENABLE_TRIGGER, sql)?;
             // A trigger may have changed any table.
-            lock(&self.database.state).tables.clear();
+            self.state()?.tables.clear();
         } else {
-            self.snapshot.execute(sql)?;
+            self.sqlite.execute(sql)?;
         }
         self.discard_extents(name)?;
-        let Some(layout) = catalog.layout(&self.snapshot, entry)? else { return Ok(()) };
-        let (table, schema) = (self.database.open_table(name)?, layout.schema());
+        let Some(layout) = catalog.layout(&self.sqlite, entry)? else { return Ok(()) };
+        let (table, schema) = (self.open_table(name)?, layout.schema());
         let contents = table.table.rows.iter().flat_map(|rows| &rows.contents);
         if *table.schema() == schema && contents.copied().all(|content| content == Content::Typed) {
             let (manifest, _) =
@@ -177,7 +176,7 @@ impl Transaction<'_> {
 
     fn check_not_generated(&self, name: &str, entry: &Entry) -> Result<()> {
         let sql = "SELECT name FROM pragma_table_xinfo(?, 'main') WHERE hidden > 1";
-        match self.snapshot.query(sql, [&entry.sql_name], |row| row.get::<_, String>(0))?.first() {
+        match self.sqlite.query(sql, [&entry.sql_name], |row| row.get::<_, String>(0))?.first() {
             Some(column) => Err(Error::unsupported(format!(
                 "SQLite computes column `{column}` of table `{name}`, so rows cannot be added here"
             ))
@@ -188,7 +187,7 @@ impl Transaction<'_> {
 
     fn create_spool(&self, schema: &Schema) -> Result<&'static str> {
         let columns: Vec<String> = (0..schema.len()).map(|index| format!("c{index}")).collect();
-        self.snapshot.execute(&format!("CREATE TABLE {SPOOL} ({})", columns.join(", ")))?;
+        self.sqlite.execute(&format!("CREATE TABLE {SPOOL} ({})", columns.join(", ")))?;
         Ok(SPOOL)
     }
 
@@ -207,7 +206,7 @@ impl Transaction<'_> {
             .inspect(|batch| count.update(|count| count + batch.as_ref().map_or(0, |batch| batch.rows())));
         let load = Load { schema: incoming.schema, earlier, control };
         let manifest = if self.is_file() {
-            load.into_file(&Destination { snapshot: &self.snapshot, rows, extents }, batches)?
+            load.into_file(&Destination { sqlite: &self.sqlite, rows, extents }, batches)?
         } else {
             load.into_memory(batches)?
         };

@@ -9,7 +9,7 @@ use rusqlite::types::ValueRef;
 use super::cache::extent_bytes;
 use super::catalog::{Catalog, Entry, Kind};
 use super::cells::{self, declared_type, is_exact_as_real};
-use super::link::Snapshot;
+use super::link::SqlTransaction;
 use super::manifest::{Extent, Manifest, Part};
 use super::rows::{Content, Rows};
 use super::table::StoredTable;
@@ -17,12 +17,12 @@ use crate::error::Result;
 use crate::runtime::BATCH_ROWS;
 use crate::source::Demand;
 use crate::translator::{Relation, RelationColumn, quote};
-use crate::types::{Field, Type};
+use crate::types::{Field, Schema, Type};
 
-pub fn survey(snapshot: &Snapshot, catalog: &Catalog, entry: &Entry) -> Result<StoredTable> {
-    let declared = declared_columns(snapshot, &entry.sql_name)?;
-    let adxlite = catalog.adxlite_types(snapshot, entry)?;
-    let indexed = indexed_columns(snapshot, &entry.sql_name)?;
+pub fn survey(sqlite: &SqlTransaction, catalog: &Catalog, entry: &Entry) -> Result<StoredTable> {
+    let declared = declared_columns(sqlite, &entry.sql_name)?;
+    let adxlite = catalog.adxlite_types(sqlite, entry)?;
+    let indexed = indexed_columns(sqlite, &entry.sql_name)?;
     let is_hidden = |alias: &&str| declared.iter().any(|(name, _)| name.eq_ignore_ascii_case(alias));
     let rowid = ["_rowid_", "rowid", "oid"].into_iter().find(|alias| !is_hidden(alias));
     let column = |(name, _): &(String, String)| RelationColumn {
@@ -50,9 +50,9 @@ pub fn survey(snapshot: &Snapshot, catalog: &Catalog, entry: &Entry) -> Result<S
     let mut row_count = 0;
     if doubtful.is_empty() {
         let count = format!("SELECT count(*) FROM main.{}", quote(&relation.name));
-        row_count = snapshot.integer(&count, [])?.unwrap_or(0) as usize;
+        row_count = sqlite.integer(&count, [])?.unwrap_or(0) as usize;
     } else {
-        snapshot.cursor(&relation.select(&demand).sql, &[])?.read(|row| {
+        sqlite.cursor(&relation.select(&demand).sql, &[])?.read(|row| {
             for (place, finding) in doubtful.iter_mut().enumerate() {
                 finding.see(row.get_ref(place)?);
             }
@@ -61,52 +61,77 @@ pub fn survey(snapshot: &Snapshot, catalog: &Catalog, entry: &Entry) -> Result<S
         })?;
     }
 
-    let known = catalog.columns(snapshot, entry)?.into_iter();
-    let known: HashMap<String, String> =
-        known.map(|column| (column.sql_name, column.field.name.to_string())).collect();
-    let (mut names, mut fields, mut contents) = (HashSet::new(), Vec::new(), Vec::new());
+    let (mut types, mut contents) = (Vec::new(), Vec::new());
     for (column, finding) in relation.columns.iter_mut().zip(&findings) {
         let (ty, content, is_comparable) = finding.verdict();
-        let mut name = known.get(&column.name).unwrap_or(&column.name).clone();
-        while !names.insert(name.clone()) {
-            name.push('_');
-        }
-        fields.push(Field::new(name, ty));
+        types.push((column.name.clone(), ty));
         contents.push(content);
         column.is_comparable = is_comparable;
     }
-    let mut manifest = Manifest::empty(fields.len());
+    let schema = named(sqlite, catalog, entry, types)?;
+    let mut manifest = Manifest::empty(schema.len());
     if relation.rowid.is_some() {
-        manifest.extents = pages(snapshot, row_count, fields.len())?;
+        manifest.extents = pages(sqlite, row_count, schema.len())?;
     }
-    Ok(StoredTable {
-        schema: fields.into(),
-        manifest,
-        has_extents: false,
-        rows: Some(Rows::new(relation, contents)),
-    })
+    Ok(StoredTable { schema, manifest, has_extents: false, rows: Some(Rows::new(relation, contents)) })
 }
 
-fn declared_columns(snapshot: &Snapshot, table: &str) -> Result<Vec<(String, String)>> {
-    snapshot.query(
+/// The types that a table claims, which its values may yet contradict. A column that claims none is dynamic.
+pub fn declared_schema(sqlite: &SqlTransaction, catalog: &Catalog, entry: &Entry) -> Result<Schema> {
+    let adxlite = catalog.adxlite_types(sqlite, entry)?;
+    let claimed = |(name, declared): (String, String)| {
+        let claim = Finding::new(&declared, adxlite.get(&name).copied()).claim;
+        (name, claim.unwrap_or(Type::Dynamic))
+    };
+    named(
+        sqlite,
+        catalog,
+        entry,
+        declared_columns(sqlite, &entry.sql_name)?.into_iter().map(claimed).collect(),
+    )
+}
+
+/// Gives SQL's columns their KQL names.
+fn named(
+    sqlite: &SqlTransaction,
+    catalog: &Catalog,
+    entry: &Entry,
+    columns: Vec<(String, Type)>,
+) -> Result<Schema> {
+    let known = catalog.columns(sqlite, entry)?.into_iter();
+    let known: HashMap<String, String> =
+        known.map(|column| (column.sql_name, column.field.name.to_string())).collect();
+    let mut taken = HashSet::new();
+    let field = |(sql_name, ty): (String, Type)| {
+        let mut name = known.get(&sql_name).cloned().unwrap_or(sql_name);
+        while !taken.insert(name.clone()) {
+            name.push('_');
+        }
+        Field::new(name, ty)
+    };
+    Ok(columns.into_iter().map(field).collect())
+}
+
+fn declared_columns(sqlite: &SqlTransaction, table: &str) -> Result<Vec<(String, String)>> {
+    sqlite.query(
         "SELECT name, upper(type) FROM pragma_table_xinfo(?, 'main') WHERE hidden != 1",
         [table],
         |row| Ok((row.get(0)?, row.get(1)?)),
     )
 }
 
-fn indexed_columns(snapshot: &Snapshot, table: &str) -> Result<Vec<String>> {
+fn indexed_columns(sqlite: &SqlTransaction, table: &str) -> Result<Vec<String>> {
     let sql = "SELECT name FROM pragma_table_info(?1, 'main') WHERE pk = 1
         UNION SELECT part.name FROM pragma_index_list(?1, 'main') AS list, pragma_index_xinfo(list.name, 'main') AS part
         WHERE part.seqno = 0 AND part.name IS NOT NULL AND part.coll = 'BINARY' AND NOT list.partial";
-    snapshot.query(sql, [table], |row| row.get(0))
+    sqlite.query(sql, [table], |row| row.get(0))
 }
 
 /// Divides the rows into extents that exist only in the cache. No table is larger than its file, which
 /// bounds the size of its average row.
-fn pages(snapshot: &Snapshot, row_count: usize, columns: usize) -> Result<Vec<Extent>> {
+fn pages(sqlite: &SqlTransaction, row_count: usize, columns: usize) -> Result<Vec<Extent>> {
     let file_bytes =
-        snapshot.integer("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size", [])?;
+        sqlite.integer("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size", [])?;
     let row_bytes = file_bytes.unwrap_or(0) as usize / row_count.max(1) + 8 * columns;
     let most = (extent_bytes() / row_bytes.max(1)).clamp(64, BATCH_ROWS);
     let page =

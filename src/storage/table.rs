@@ -1,11 +1,12 @@
 //! A stored table, and its scan: the extents that the bounds allow, and of each only the demanded columns.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use super::blob;
 use super::cache::Key;
 use super::cells::Cells;
-use super::link::Snapshot;
+use super::link::SqlTransaction;
 use super::manifest::{Data, Manifest};
 use super::rows::Rows;
 use crate::error::{Error, Result};
@@ -27,8 +28,10 @@ pub struct StoredTable {
 /// A table together with the transaction that keeps the file from changing under it.
 pub struct OpenTable {
     pub table: Arc<StoredTable>,
-    pub snapshot: Arc<Snapshot>,
-    pub zoned: bool,
+    /// Not needed in memory.
+    pub sqlite: Option<Arc<SqlTransaction>>,
+    /// If its datetimes came with a time zone, the flag to set on reading them.
+    pub read_zoned: Option<Arc<AtomicBool>>,
 }
 
 /// A dictionary that the tasks of one scan load once and share, whatever the cache evicts meanwhile.
@@ -43,13 +46,15 @@ impl Source for OpenTable {
     }
 
     fn scan<'a>(&'a self, demand: &Demand, control: &'a Control) -> Result<Stream<'a>> {
-        control.note_datetimes(self.zoned && demand.may_read_datetimes(self.schema()));
+        if let Some(read_zoned) = &self.read_zoned {
+            read_zoned.fetch_or(demand.may_read_datetimes(self.schema()), Relaxed);
+        }
         if let Some(rows) = self.table.rows.as_ref().filter(|_| !self.table.has_extents) {
             let select = rows.relation.select(demand);
             // Otherwise whole pages are read, which the next query finds in the cache.
             if rows.relation.rowid.is_none() || select.is_indexed || demand.limit.is_some() {
                 return Ok(rows.stream(
-                    &self.snapshot,
+                    self.sqlite()?,
                     self.schema(),
                     select,
                     demand.columns.clone(),
@@ -93,6 +98,10 @@ impl Source for OpenTable {
 }
 
 impl OpenTable {
+    fn sqlite(&self) -> Result<&SqlTransaction> {
+        self.sqlite.as_deref().ok_or_else(|| Error::internal("an extent is not in memory"))
+    }
+
     /// Every column of one extent.
     pub fn extent(&self, index: usize) -> Result<Batch> {
         self.read(index, &(0..self.schema().len()).map(|column| (column, Some(Arc::default()))).collect())
@@ -108,7 +117,7 @@ impl OpenTable {
     pub fn matches_rows(&self) -> Result<bool> {
         let Some(rows) = &self.table.rows else { return Ok(true) };
         let mut cursor =
-            self.snapshot.cursor(&rows.relation.select(&Demand::everything(self.schema())).sql, &[])?;
+            self.sqlite()?.cursor(&rows.relation.select(&Demand::everything(self.schema())).sql, &[])?;
         let mut is_same = true;
         for (index, extent) in self.table.manifest.extents.iter().enumerate() {
             let parts = (0..extent.parts.len()).map(|column| self.part(index, column, Some(&Arc::default())));
@@ -148,13 +157,13 @@ impl OpenTable {
         if !unread.is_empty() {
             let rows =
                 self.table.rows.as_ref().ok_or_else(|| Error::internal("an extent is not in memory"))?;
-            let cache = &self.snapshot.link.cache;
+            let cache = &self.sqlite()?.link.cache;
             let key = |column| Key::Rows { reading: rows.reading, extent: index, column };
             unread.retain(|&column| cache.get(key(column)).map(|part| columns[column] = part).is_none());
             if !unread.is_empty() {
                 let mut wanted = vec![false; schema.len()];
                 unread.iter().for_each(|&column| wanted[column] = true);
-                let batch = rows.extent(&self.snapshot, schema, extents, &wanted)?;
+                let batch = rows.extent(self.sqlite()?, schema, extents, &wanted)?;
                 for column in unread {
                     columns[column] = batch.columns()[column].clone();
                     cache.insert(key(column), &columns[column]);
@@ -189,12 +198,13 @@ impl OpenTable {
             Data::Nulls | Data::Rows => return None,
             Data::Blob(id, checksum) => (*id, *checksum),
         };
-        let (cache, key) = (&self.snapshot.link.cache, Key::Blob { checksum, ty, rows, codes_below });
+        let sqlite = self.sqlite.as_ref()?;
+        let (cache, key) = (&sqlite.link.cache, Key::Blob { checksum, ty, rows, codes_below });
         if let Some(column) = cache.get(key) {
             return Some(column);
         }
         let sql = "SELECT data FROM __kqlite_blobs WHERE id = ?";
-        let bytes: Vec<u8> = self.snapshot.query(sql, [id], |row| row.get(0)).ok()?.pop()?;
+        let bytes: Vec<u8> = sqlite.query(sql, [id], |row| row.get(0)).ok()?.pop()?;
         let column = blob::decode(&bytes, ty, rows).filter(|_| blob::checksum(&bytes) == Some(checksum))?;
         if let Some(limit) = codes_below {
             let greatest = column.numbers::<i32>()?.values().iter().map(|code| code.cast_unsigned()).max()?;

@@ -1,51 +1,57 @@
 //! One write transaction, and the changes to the catalog that it can make. `store.rs` adds those to rows.
 
-use std::collections::HashMap;
-use std::sync::Arc;
+use std::ops::Deref;
+use std::sync::{Arc, Mutex, MutexGuard};
 
-use super::catalog::{Catalog, Entry, Kind};
+use super::catalog::{Entry, Kind, Notes, StoredFunction};
 use super::conform::check_columns;
 use super::layout::{self, APPLICATION_ID, CATALOG_TABLES, FORMAT_VERSION, Layout, StoredColumn};
-use super::link::{Snapshot, Watch, lock};
+use super::link::{SqlTransaction, lock};
+use super::links::{Lease, Links};
 use super::manifest::Manifest;
+use super::snapshot::Snapshot;
 use super::stamp::Baseline;
 use super::table::StoredTable;
-use super::{Database, Notes, StoredFunction};
 use crate::error::{Error, Result};
 use crate::runtime::Control;
 use crate::translator::quote;
 use crate::types::Field;
 
+/// It reads as a [`Snapshot`] that has its own changes, which nobody else sees before the commit.
 pub struct Transaction<'a> {
-    pub(super) database: &'a Database,
+    snapshot: Snapshot,
+    lease: Arc<Lease>,
+    pub(super) sqlite: Arc<SqlTransaction>,
     pub(super) control: &'a Control,
-    pub(super) snapshot: Arc<Snapshot>,
     schema_version: i64,
     baseline: Option<Baseline>,
-    /// The tables as they were, until the commit.
-    undo: Option<HashMap<String, Arc<StoredTable>>>,
-    _watch: Watch,
+    _turn: MutexGuard<'a, ()>,
+}
+
+impl Deref for Transaction<'_> {
+    type Target = Snapshot;
+
+    fn deref(&self) -> &Snapshot {
+        &self.snapshot
+    }
 }
 
 impl Drop for Transaction<'_> {
     fn drop(&mut self) {
-        self.snapshot.end();
-        if let Some(tables) = self.undo.take() {
-            let mut state = lock(&self.database.state);
-            (state.tables, state.catalog) = (tables, None);
-        }
+        self.lease.end();
     }
 }
 
 impl<'a> Transaction<'a> {
-    pub(super) fn begin(database: &'a Database, control: &'a Control) -> Result<Transaction<'a>> {
-        let _watch = database.watch(control);
-        let snapshot = database.begin(&mut lock(&database.state), "BEGIN IMMEDIATE")?;
-        let catalog = database.view()?.1;
-        let undo = Some(lock(&database.state).tables.clone());
+    pub(super) fn begin(links: &'a Arc<Links>, control: &'a Control) -> Result<Transaction<'a>> {
+        let _turn = lock(&links.writer);
+        let lease = Arc::new(links.lease("BEGIN IMMEDIATE", &control.cancellation())?);
+        let (snapshot, sqlite) =
+            (Snapshot::of_writer(links.clone(), lease.clone(), control), lease.sqlite.clone());
+        let catalog = snapshot.catalog()?;
         let schema_version = catalog.schema_version;
-        let baseline = database.path().and_then(|path| Baseline::of(path, snapshot.pages_written()));
-        let transaction = Transaction { database, control, snapshot, schema_version, baseline, undo, _watch };
+        let baseline = links.path.as_ref().and_then(|path| Baseline::of(path, sqlite.pages_written()));
+        let transaction = Transaction { snapshot, lease, sqlite, control, schema_version, baseline, _turn };
         // A change to a table of someone else's leaves nothing of ours in their file.
         if catalog.objects.is_empty() || catalog.has("__kqlite_tables") {
             transaction.create_catalog()?;
@@ -54,31 +60,34 @@ impl<'a> Transaction<'a> {
         Ok(transaction)
     }
 
-    pub(super) fn commit(mut self) -> Result<()> {
-        let version = self.snapshot.integer("PRAGMA schema_version", [])?;
-        if self.is_file() && self.catalog()?.has("__kqlite_manifests") {
+    pub fn commit(self) -> Result<()> {
+        // Readers in memory have no connection to read the catalog with, so it must be read by now.
+        let catalog = self.catalog()?;
+        if self.is_file() && catalog.has("__kqlite_manifests") {
             // Our own changes to definitions cast no doubt on the extents that were sure before them.
+            let version = self.sqlite.integer("PRAGMA schema_version", [])?;
             let sql = "UPDATE __kqlite_manifests SET schema_version = ?1 \
                        WHERE schema_version != ?1 AND (schema_version = ?2 OR table_id = ?3)";
-            self.snapshot.change(sql, (version, self.schema_version, None::<i64>))?;
-            for (name, entry) in &self.catalog()?.tables {
-                if lock(&self.database.state).tables.get(name).is_some_and(|table| table.has_extents) {
-                    self.snapshot.change(sql, (version, None::<i64>, entry.id))?;
+            self.sqlite.change(sql, (version, self.schema_version, None::<i64>))?;
+            for (name, entry) in &catalog.tables {
+                if self.state()?.tables.get(name).is_some_and(|table| table.has_extents) {
+                    self.sqlite.change(sql, (version, None::<i64>, entry.id))?;
                 }
             }
         }
         self.control.check()?;
-        match self.database.path() {
-            Some(path) => self.snapshot.commit_to(path, self.baseline.as_ref())?,
-            None => self.snapshot.execute("COMMIT")?,
+        let state = Arc::new(Mutex::new(self.state()?.clone()));
+        match &self.links.path {
+            Some(path) => {
+                self.sqlite.commit_to(path, self.baseline.as_ref())?;
+                *lock(&self.lease.state) = state;
+            }
+            None => {
+                self.sqlite.execute("COMMIT")?;
+                *lock(&self.links.published) = state;
+            }
         }
-        self.undo = None;
-        lock(&self.database.state).is_saved = false;
         Ok(())
-    }
-
-    pub fn has_table(&self, name: &str) -> Result<bool> {
-        Ok(self.catalog()?.tables.contains_key(name))
     }
 
     /// Sets a table's folder and docstring.
@@ -87,17 +96,18 @@ impl<'a> Transaction<'a> {
         if entry.notes != *notes {
             let id = entry.id.map_or_else(|| self.register(name, &entry.sql_name), Ok)?;
             let sql = "UPDATE __kqlite_tables SET folder = ?, docstring = ? WHERE id = ?";
-            self.snapshot.change(sql, (&notes.folder, &notes.docstring, id))?;
-            self.catalog_changed();
+            self.sqlite.change(sql, (&notes.folder, &notes.docstring, id))?;
+            self.catalog_changed()?;
         }
         Ok(())
     }
 
-    pub(super) fn set_zoned(&self, name: &str, zoned: bool) -> Result<()> {
+    /// Notes whether a table's datetimes came from Python with a time zone.
+    pub fn set_zoned(&self, name: &str, zoned: bool) -> Result<()> {
         let entry = self.entry(name)?;
         if let Some(id) = entry.id.filter(|_| entry.zoned != zoned) {
-            self.snapshot.change("UPDATE __kqlite_tables SET zoned = ? WHERE id = ?", (zoned, id))?;
-            self.catalog_changed();
+            self.sqlite.change("UPDATE __kqlite_tables SET zoned = ? WHERE id = ?", (zoned, id))?;
+            self.catalog_changed()?;
         }
         Ok(())
     }
@@ -107,17 +117,17 @@ impl<'a> Transaction<'a> {
         if fields.is_empty() {
             return Ok(());
         }
-        let (entry, old) = (self.changeable(name)?, self.database.open_table(name)?.table);
+        let (entry, old) = (self.changeable(name)?, self.open_table(name)?.table);
         let schema = old.schema.iter().chain(fields).cloned().collect();
         check_columns(&schema)?;
-        let known = self.catalog()?.columns(&self.snapshot, &entry)?;
+        let known = self.catalog()?.columns(&self.sqlite, &entry)?;
         let taken: Vec<&str> = match &old.rows {
             Some(rows) => rows.relation.columns.iter().map(|column| &*column.name).collect(),
             None => known.iter().map(|column| &*column.sql_name).collect(),
         };
         let added = layout::name_columns(fields, &taken);
         for column in added.iter().filter(|_| self.is_file()) {
-            self.snapshot.execute(&format!(
+            self.sqlite.execute(&format!(
                 "ALTER TABLE {} ADD COLUMN {}",
                 quote(&entry.sql_name),
                 column.definition()
@@ -147,12 +157,12 @@ impl<'a> Transaction<'a> {
         let entry = self.changeable(old)?;
         let sql_name = self.free_table_name(new)?;
         let id = entry.id.map_or_else(|| self.register(old, &entry.sql_name), Ok)?;
-        let layout = self.catalog()?.layout(&self.snapshot, &entry)?;
-        self.snapshot
+        let layout = self.catalog()?.layout(&self.sqlite, &entry)?;
+        self.sqlite
             .change("UPDATE __kqlite_tables SET name = ?, sql_name = ? WHERE id = ?", (new, &sql_name, id))?;
         if self.is_file() {
             self.drop_triggers(id)?;
-            self.snapshot.execute(&format!(
+            self.sqlite.execute(&format!(
                 "ALTER TABLE {} RENAME TO {}",
                 quote(&entry.sql_name),
                 quote(&sql_name)
@@ -163,9 +173,9 @@ impl<'a> Transaction<'a> {
             )?;
             layout.map_or(Ok(()), |layout| self.create_triggers(&Layout { sql_name, ..layout }))?;
         }
-        self.catalog_changed();
-        let table = self.unload(old).filter(|_| !self.is_file());
-        lock(&self.database.state).tables.extend(table.map(|table| (new.to_owned(), table)));
+        self.catalog_changed()?;
+        let table = self.unload(old)?.filter(|_| !self.is_file());
+        self.state()?.tables.extend(table.map(|table| (new.to_owned(), table)));
         Ok(())
     }
 
@@ -173,7 +183,7 @@ impl<'a> Transaction<'a> {
         let entry = self.entry(name)?;
         self.drop_rows(&entry)?;
         entry.id.map_or(Ok(()), |id| self.forget(id))?;
-        self.unload(name);
+        self.unload(name)?;
         Ok(())
     }
 
@@ -181,23 +191,19 @@ impl<'a> Transaction<'a> {
         self.create_catalog()?;
         let Notes { folder, docstring } = &function.notes;
         let row = (name, function.parameters(), function.body(), folder, docstring, function.is_view);
-        self.snapshot.change("INSERT OR REPLACE INTO __kqlite_functions VALUES (?, ?, ?, ?, ?, ?)", row)?;
-        self.catalog_changed();
+        self.sqlite.change("INSERT OR REPLACE INTO __kqlite_functions VALUES (?, ?, ?, ?, ?, ?)", row)?;
+        self.catalog_changed()?;
         Ok(())
     }
 
     pub fn drop_function(&mut self, name: &str) -> Result<()> {
-        self.snapshot.change("DELETE FROM __kqlite_functions WHERE name = ?", [name])?;
-        self.catalog_changed();
+        self.sqlite.change("DELETE FROM __kqlite_functions WHERE name = ?", [name])?;
+        self.catalog_changed()?;
         Ok(())
     }
 
     pub(super) fn is_file(&self) -> bool {
-        self.database.path.is_some()
-    }
-
-    pub(super) fn catalog(&self) -> Result<Arc<Catalog>> {
-        Ok(self.database.view()?.1)
+        self.links.path.is_some()
     }
 
     fn entry(&self, name: &str) -> Result<Entry> {
@@ -215,15 +221,15 @@ impl<'a> Transaction<'a> {
         Ok(entry)
     }
 
-    fn catalog_changed(&self) {
-        lock(&self.database.state).catalog = None;
+    fn catalog_changed(&self) -> Result<()> {
+        self.state().map(|mut state| state.catalog = None)
     }
 
     /// Forgets what was read of a table, and of the views, which may show it.
-    pub(super) fn unload(&self, name: &str) -> Option<Arc<StoredTable>> {
-        let mut state = lock(&self.database.state);
+    pub(super) fn unload(&self, name: &str) -> Result<Option<Arc<StoredTable>>> {
+        let mut state = self.state()?;
         state.tables.retain(|_, table| table.rows.as_ref().is_none_or(|rows| rows.relation.rowid.is_some()));
-        state.tables.remove(name)
+        Ok(state.tables.remove(name))
     }
 
     pub(super) fn create_catalog(&self) -> Result<()> {
@@ -231,17 +237,17 @@ impl<'a> Transaction<'a> {
         // In a file that was someone else's, these two numbers are theirs.
         let marks = ["PRAGMA application_id", "PRAGMA user_version"];
         if catalog.objects.is_empty()
-            && marks.iter().all(|mark| matches!(self.snapshot.integer(mark, []), Ok(Some(0))))
+            && marks.iter().all(|mark| matches!(self.sqlite.integer(mark, []), Ok(Some(0))))
         {
-            self.snapshot
+            self.sqlite
                 .execute(&format!("{} = {APPLICATION_ID}; {} = {FORMAT_VERSION}", marks[0], marks[1]))?;
         }
         for (name, columns) in CATALOG_TABLES.into_iter().filter(|(name, _)| !catalog.has(name)) {
-            self.snapshot.execute(&format!("CREATE TABLE {name} {columns}"))?;
-            self.catalog_changed();
+            self.sqlite.execute(&format!("CREATE TABLE {name} {columns}"))?;
+            self.catalog_changed()?;
         }
         if !catalog.has("__kqlite_format") {
-            self.snapshot.change("INSERT INTO __kqlite_format VALUES (?)", [FORMAT_VERSION])?;
+            self.sqlite.change("INSERT INTO __kqlite_format VALUES (?)", [FORMAT_VERSION])?;
         }
         Ok(())
     }
@@ -266,20 +272,19 @@ impl<'a> Transaction<'a> {
 
     pub(super) fn register(&self, name: &str, sql_name: &str) -> Result<i64> {
         self.create_catalog()?;
-        self.snapshot
-            .change("INSERT INTO __kqlite_tables (name, sql_name) VALUES (?, ?)", [name, sql_name])?;
-        let id = self.snapshot.with(|connection| Ok(connection.last_insert_rowid()))?;
+        self.sqlite.change("INSERT INTO __kqlite_tables (name, sql_name) VALUES (?, ?)", [name, sql_name])?;
+        let id = self.sqlite.with(|connection| Ok(connection.last_insert_rowid()))?;
         // The id may be that of a table whose entry another program deleted.
         self.drop_triggers(id)?;
         Ok(id)
     }
 
     pub(super) fn record_columns(&self, id: i64, columns: &[StoredColumn]) -> Result<()> {
-        self.catalog_changed();
-        self.snapshot.change("DELETE FROM __kqlite_columns WHERE table_id = ?", [id])?;
+        self.catalog_changed()?;
+        self.sqlite.change("DELETE FROM __kqlite_columns WHERE table_id = ?", [id])?;
         columns.iter().zip(0i64..).try_for_each(|(column, position)| {
             let row = (id, position, &*column.field.name, &column.sql_name, column.field.ty.name());
-            self.snapshot.change("INSERT INTO __kqlite_columns VALUES (?, ?, ?, ?, ?)", row)
+            self.sqlite.change("INSERT INTO __kqlite_columns VALUES (?, ?, ?, ?, ?)", row)
         })
     }
 
@@ -287,21 +292,21 @@ impl<'a> Transaction<'a> {
     pub(super) fn publish(&self, name: &str, layout: &Layout, manifest: Manifest) -> Result<()> {
         if self.is_file() {
             let row = (layout.id, self.schema_version, manifest.encode()?);
-            self.snapshot.change("INSERT OR REPLACE INTO __kqlite_manifests VALUES (?, ?, ?)", row)?;
+            self.sqlite.change("INSERT OR REPLACE INTO __kqlite_manifests VALUES (?, ?, ?)", row)?;
             let used: foldhash::HashSet<i64> = manifest.blob_ids().collect();
-            let stored = self.snapshot.query(
+            let stored = self.sqlite.query(
                 "SELECT id FROM __kqlite_blobs WHERE table_id = ?",
                 [layout.id],
                 |row| row.get(0),
             )?;
             for id in stored.into_iter().filter(|id| !used.contains(id)) {
-                self.snapshot.change("DELETE FROM __kqlite_blobs WHERE id = ?", [id])?;
+                self.sqlite.change("DELETE FROM __kqlite_blobs WHERE id = ?", [id])?;
             }
         }
         let rows = self.is_file().then(|| layout.rows());
         let table = StoredTable { schema: layout.schema(), manifest, has_extents: true, rows };
-        self.unload(name);
-        lock(&self.database.state).tables.insert(name.to_owned(), Arc::new(table));
+        self.unload(name)?;
+        self.state()?.tables.insert(name.to_owned(), Arc::new(table));
         Ok(())
     }
 
@@ -309,20 +314,20 @@ impl<'a> Transaction<'a> {
         if let Some(id) = self.entry(name)?.id {
             self.delete_owned(id, &["__kqlite_manifests", "__kqlite_blobs"])?;
         }
-        self.unload(name);
+        self.unload(name)?;
         Ok(())
     }
 
     fn delete_owned(&self, id: i64, tables: &[&str]) -> Result<()> {
         tables.iter().try_for_each(|table| {
-            self.snapshot.change(&format!("DELETE FROM {table} WHERE table_id = ?"), [id])
+            self.sqlite.change(&format!("DELETE FROM {table} WHERE table_id = ?"), [id])
         })
     }
 
     fn forget(&self, id: i64) -> Result<()> {
         self.drop_triggers(id)?;
         self.delete_owned(id, &["__kqlite_manifests", "__kqlite_blobs", "__kqlite_columns"])?;
-        self.snapshot.change("DELETE FROM __kqlite_tables WHERE id = ?", [id])
+        self.sqlite.change("DELETE FROM __kqlite_tables WHERE id = ?", [id])
     }
 
     pub(super) fn drop_rows(&self, entry: &Entry) -> Result<()> {
@@ -330,25 +335,23 @@ impl<'a> Transaction<'a> {
             return Ok(());
         }
         self.adxlite("DELETE FROM __adxlite_columns WHERE table_name = ?", [&entry.sql_name])?;
-        self.catalog_changed();
+        self.catalog_changed()?;
         let kind = if entry.kind == Kind::View { "VIEW" } else { "TABLE" };
-        self.snapshot.execute(&format!("DROP {kind} main.{}", quote(&entry.sql_name)))
+        self.sqlite.execute(&format!("DROP {kind} main.{}", quote(&entry.sql_name)))
     }
 
     fn adxlite(&self, sql: &str, parameters: impl rusqlite::Params) -> Result<()> {
-        if self.catalog()?.has("__adxlite_columns") { self.snapshot.change(sql, parameters) } else { Ok(()) }
+        if self.catalog()?.has("__adxlite_columns") { self.sqlite.change(sql, parameters) } else { Ok(()) }
     }
 
     fn drop_triggers(&self, id: i64) -> Result<()> {
-        self.catalog_changed();
+        self.catalog_changed()?;
         let names = layout::trigger_names(id);
-        names
-            .iter()
-            .try_for_each(|(_, name)| self.snapshot.execute(&format!("DROP TRIGGER IF EXISTS {name}")))
+        names.iter().try_for_each(|(_, name)| self.sqlite.execute(&format!("DROP TRIGGER IF EXISTS {name}")))
     }
 
     pub(super) fn create_triggers(&self, layout: &Layout) -> Result<()> {
         self.drop_triggers(layout.id)?;
-        layout.triggers().iter().try_for_each(|trigger| self.snapshot.execute(trigger))
+        layout.triggers().iter().try_for_each(|trigger| self.sqlite.execute(trigger))
     }
 }

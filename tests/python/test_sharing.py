@@ -154,3 +154,44 @@ def test_a_forked_child_keeps_its_appends_after_the_parent_closes(path, run_pyth
         assert os.waitpid(child, 0)[1] == 0
     """)
     assert_whole(path, 4)
+
+
+@pytest.fixture(params=["memory", "delete", "wal"])
+def client(request, tmp_path):
+    path = None if request.param == "memory" else tmp_path / "shared.db"
+    with Client(path) as client:
+        client.query(".create table T (n: long, s: string)")
+        if path:
+            with closing(sqlite3.connect(path)) as connection:
+                connection.execute(f"PRAGMA journal_mode={request.param}")
+        yield client
+
+
+def test_eight_threads_see_only_whole_commits_of_a_ninth(client):
+    rows, done = 300, threading.Event()
+
+    def read():
+        seen = []
+        while not (seen and done.is_set()):
+            sizes = client.query("T | summarize count() by n")["count_"]
+            assert list(sizes) == [rows] * len(sizes)
+            seen.append(len(sizes))
+        assert seen == sorted(seen)
+
+    with ThreadPoolExecutor(8) as pool:
+        readers = [pool.submit(read) for _ in range(8)]
+        try:
+            for n in range(20):
+                client.query(f".append T <| range i from 1 to {rows} step 1 | project n = {n}, s = tostring(i)")
+        finally:
+            done.set()
+        for reader in readers:
+            reader.result()
+    assert count(client) == 20 * rows
+
+
+def test_a_query_runs_while_another_thread_is_inside_a_call(client, tmp_path):
+    with Append(client, tmp_path) as outcome:
+        assert count(client) == 0
+    outcome.result()
+    assert count(client) == 1

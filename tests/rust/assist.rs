@@ -8,14 +8,14 @@ use kqlite::session::{Completions, Session};
 use crate::support::{last, outputs, session};
 
 fn prepared() -> Session {
-    let mut session = session();
+    let session = session();
     let setup = "
         .create table Logs (Time: datetime, User: string, Tags: dynamic, ['Sign-in kind']: string)
         .create table Users (User: string, Team: string)
         .create table ['Odd table'] (x: long)
         .create function with (docstring='The last day') Recent(most: long = 5) { Logs | take most }";
     for cell in [setup, "let kept = 5; let Kept = Users | project Team;"] {
-        last(&mut session, cell, &Control::default()).unwrap();
+        last(&session, cell, &Control::default()).unwrap();
     }
     session
 }
@@ -261,7 +261,7 @@ fn shift_tab_describes_what_the_cursor_is_in() {
     assert_eq!(session.inspect("nothing", 3, None), None);
 }
 
-fn help(session: &mut Session, command: &str) -> String {
+fn help(session: &Session, command: &str) -> String {
     match outputs(session, command, &Control::default()) {
         Ok(outputs) => outputs[0].help().unwrap().to_owned(),
         Err(error) => error.to_string(),
@@ -270,8 +270,8 @@ fn help(session: &mut Session, command: &str) -> String {
 
 #[test]
 fn help_describes_every_kind_of_name() {
-    let mut session = prepared();
-    assert!(help(&mut session, ".help").lines().count() <= 24);
+    let session = prepared();
+    assert!(help(&session, ".help").lines().count() <= 24);
     for (topic, wanted) in [
         ("strlen", "print strlen("),
         ("count", "T | count"),
@@ -289,16 +289,16 @@ fn help_describes_every_kind_of_name() {
         ("sumarize", "did you mean `summarize`?"),
         ("logs", "did you mean `Logs`?"),
     ] {
-        let text = help(&mut session, &format!(".help {topic}"));
+        let text = help(&session, &format!(".help {topic}"));
         assert!(text.contains(wanted), "{topic} gave {text}");
     }
 }
 
 #[test]
 fn a_users_text_stays_inside_its_fence() {
-    let mut session = session();
+    let session = session();
     let create = ".create function with (docstring='<b>\\u001b[2J') F() { print ```\n```, '<img src=x>' }";
-    last(&mut session, create, &Control::default()).unwrap();
+    last(&session, create, &Control::default()).unwrap();
     let wanted = "````kql\n// <b>\\u{1b}[2J\nF() { print ```\n```, '<img src=x>' }\n````";
-    assert_eq!(help(&mut session, ".help F"), format!("### Stored function\n\n{wanted}"));
+    assert_eq!(help(&session, ".help F"), format!("### Stored function\n\n{wanted}"));
 }

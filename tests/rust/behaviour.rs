@@ -32,12 +32,12 @@ fn run_files(batch_rows: usize, threads: usize, optimize: bool) {
         if !name.ends_with(".kql") || !name.contains(&wanted) {
             continue;
         }
-        let mut session = session();
-        last(&mut session, &format!("set query_optimize = {optimize};"), &Control::default()).unwrap();
+        let session = session();
+        last(&session, &format!("set query_optimize = {optimize};"), &Control::default()).unwrap();
         for case in format!("\n{}", std::fs::read_to_string(&path).unwrap()).split("\n--- ").skip(1) {
             let (title, case) = case.split_once('\n').unwrap();
             count += 1;
-            if let Err(problem) = check(&mut session, case, &Control::new(batch_rows, threads)) {
+            if let Err(problem) = check(&session, case, &Control::new(batch_rows, threads)) {
                 failures.push(format!("{name}: {title}\n{problem}"));
             }
         }
@@ -46,7 +46,7 @@ fn run_files(batch_rows: usize, threads: usize, optimize: bool) {
     assert!(failures.is_empty(), "{} of {count} cases failed\n\n{}", failures.len(), failures.join("\n\n"));
 }
 
-pub fn check(session: &mut Session, case: &str, control: &Control) -> Result<(), String> {
+pub fn check(session: &Session, case: &str, control: &Control) -> Result<(), String> {
     let (kql, expected) =
         case.split_once("\n==>").map_or((case, None), |(kql, rest)| (kql, Some(rest.trim())));
     let outcome = last(session, kql, control).map_err(|error| error.to_string());

@@ -6,8 +6,7 @@ use kqlite::runtime::Control;
 use crate::support;
 
 fn chart(query: &str) -> Chart {
-    let output =
-        support::outputs(&mut support::session(), query, &Control::default()).unwrap().pop().unwrap();
+    let output = support::outputs(&support::session(), query, &Control::default()).unwrap().pop().unwrap();
     describe(&output.table, &output.render.unwrap()).unwrap().unwrap()
 }
 

@@ -51,7 +51,7 @@ fn addresses_are_found_in_the_named_file() {
         | project geo_info_from_ip_address(ip)",
         file.path().display()
     );
-    let run = || last(&mut session(), &query, &Control::default()).map(|table| rows(&table));
+    let run = || last(&session(), &query, &Control::default()).map(|table| rows(&table));
 
     std::fs::write(&file, bytes).unwrap();
     let found =

@@ -26,14 +26,14 @@ fn chain(count: usize, first: &str, next: &str, query: &str) -> String {
 #[track_caller]
 fn assert_answer(kql: &str, answer: i64) {
     // Several batches, so that the workers' stacks are tried too.
-    let table = last(&mut session(), kql, &Control::new(2, 2)).unwrap_or_else(|error| panic!("{error}"));
+    let table = last(&session(), kql, &Control::new(2, 2)).unwrap_or_else(|error| panic!("{error}"));
     assert_eq!(rows(&table), [json!([answer])]);
 }
 
 #[track_caller]
 fn assert_refused(kql: &str, message: &str) {
-    let mut session = session();
-    let mut run = |kql: &str| last(&mut session, kql, &Control::default());
+    let session = session();
+    let run = |kql: &str| last(&session, kql, &Control::default());
     run(&format!(".set Kept <| {THREE}")).unwrap();
     let error = run(kql).err().unwrap_or_else(|| panic!("no error from {kql:.200}"));
     assert!(error.message().contains(message), "{kql:.200}\n{error}");
@@ -44,7 +44,7 @@ fn assert_refused(kql: &str, message: &str) {
 fn long_lists_work() {
     let values = list(100_000, ",", |n| (n + 2).to_string());
     assert_answer(&format!("{THREE} | where x in ({values}) | count"), 2);
-    let table = last(&mut session(), &format!("datatable(x: long)[{values}]"), &Control::default());
+    let table = last(&session(), &format!("datatable(x: long)[{values}]"), &Control::default());
     assert_eq!(table.unwrap().row_count(), 100_000);
 }
 
@@ -154,9 +154,9 @@ fn a_query_that_outgrows_its_memory_is_refused() {
 
 #[test]
 fn a_budget_ends_with_its_cell() {
-    let (mut session, control) = (session(), Control::default());
-    assert!(last(&mut session, &format!("{SMALL_BUDGET} {ENDLESS}"), &control).is_err());
-    let table = last(&mut session, "range x from 1 to 1000000 step 1", &control).unwrap();
+    let (session, control) = (session(), Control::default());
+    assert!(last(&session, &format!("{SMALL_BUDGET} {ENDLESS}"), &control).is_err());
+    let table = last(&session, "range x from 1 to 1000000 step 1", &control).unwrap();
     assert_eq!(table.row_count(), 1_000_000);
 }
 
@@ -184,7 +184,7 @@ fn a_corrupt_file_gives_an_error_or_an_answer() {
         database.display(),
         parquet.display()
     );
-    last(&mut session(), &make, &Control::default()).unwrap();
+    last(&session(), &make, &Control::default()).unwrap();
     let mut random = fastrand::Rng::with_seed(1);
     for (path, opening) in [(database, ".open @'?'\n\nT"), (parquet, "file(@'?')")] {
         let whole = std::fs::read(&path).unwrap();
@@ -194,7 +194,7 @@ fn a_corrupt_file_gives_an_error_or_an_answer() {
             let start = random.usize(..bytes.len());
             random.fill(&mut bytes[start..whole.len().min(start + whole.len() / 8)]);
             std::fs::write(&path, bytes).unwrap();
-            last(&mut session(), &query, &Control::default()).err()
+            last(&session(), &query, &Control::default()).err()
         });
         let failures: Vec<_> = failures.collect();
         assert!(!failures.is_empty());
@@ -216,7 +216,7 @@ fn an_interrupt_stops_a_query_that_would_never_end() {
     ] {
         let control = Control::default();
         let outcome = std::thread::scope(|scope| {
-            let running = scope.spawn(|| last(&mut session(), &query, &control));
+            let running = scope.spawn(|| last(&session(), &query, &control));
             while control.rows_read() == 0 && !running.is_finished() {
                 std::thread::sleep(Duration::from_millis(1));
             }

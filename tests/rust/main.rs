@@ -8,6 +8,7 @@ mod display;
 mod formats;
 mod generator;
 mod geo;
+mod isolation;
 mod kept;
 mod limits;
 mod operators;

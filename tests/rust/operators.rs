@@ -34,7 +34,7 @@ fn every_example_gives_its_output() {
     let failures: Vec<String> = entries
         .filter_map(|entry| {
             let case = format!("{}\n==> {}", entry.example.replace("'ports.csv'", &file), entry.output);
-            Some(format!("{}\n{}", entry.keyword, check(&mut session(), &case, &Control::default()).err()?))
+            Some(format!("{}\n{}", entry.keyword, check(&session(), &case, &Control::default()).err()?))
         })
         .collect();
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));
@@ -42,7 +42,7 @@ fn every_example_gives_its_output() {
 
 /// Each result's name and rows.
 fn results(kql: &str) -> Vec<(String, serde_json::Value)> {
-    let outputs = outputs(&mut session(), kql, &Control::default()).unwrap();
+    let outputs = outputs(&session(), kql, &Control::default()).unwrap();
     outputs.into_iter().map(|output| (output.name, rows(&output.table).into())).collect()
 }
 

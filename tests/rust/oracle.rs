@@ -51,7 +51,14 @@ impl Engines {
         let (long, text) = (Type::Long, Type::String);
         let schema = Schema::of(&[("id", long), ("k", long), ("s", text), ("w", long), ("r", Type::Real)]);
         let table = Table::from_rows(schema, &rows);
-        self.ours.ingest(name, &table, StoreMode::Set, &self.control).unwrap();
+        self.ours
+            .ingest(
+                name,
+                &table,
+                StoreMode::Set,
+                kqlite::session::Request { control: &self.control, environment: None },
+            )
+            .unwrap();
 
         self.sqlite.execute_batch(&format!("BEGIN; CREATE TABLE {name}(id, k, s, w, r)")).unwrap();
         let mut insert = self.sqlite.prepare(&format!("INSERT INTO {name} VALUES (?, ?, ?, ?, ?)")).unwrap();
@@ -62,7 +69,7 @@ impl Engines {
     }
 
     fn compare(&mut self, kql: &str, sql: &str, seed: u64) {
-        let table = last(&mut self.ours, kql, &self.control).unwrap_or_else(|error| panic!("{error}"));
+        let table = last(&self.ours, kql, &self.control).unwrap_or_else(|error| panic!("{error}"));
         let ours: Vec<Vec<Sql>> = table.rows().map(|row| row.into_iter().map(to_sql).collect()).collect();
         let mut statement = self.sqlite.prepare(sql).unwrap();
         let width = statement.column_count();

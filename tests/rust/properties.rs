@@ -29,7 +29,7 @@ impl Way {
     }
 
     fn run(&mut self, kql: &str) -> Result<Table> {
-        last(&mut self.session, kql, &Control::new(self.batch_rows, self.threads))
+        last(&self.session, kql, &Control::new(self.batch_rows, self.threads))
     }
 }
 

@@ -33,8 +33,8 @@ fn the_examples_of_commands_and_special_forms_give_their_output() {
             example.replace(&format!("'{file}'"), &format!("@'{}'", folder.path().join(file).display()))
         });
         let outcome = match entry.output {
-            "" => last(&mut session(), &example, &Control::default()).map(drop).map_err(|it| it.to_string()),
-            output => check(&mut session(), &format!("{example}\n==> {output}"), &Control::default()),
+            "" => last(&session(), &example, &Control::default()).map(drop).map_err(|it| it.to_string()),
+            output => check(&session(), &format!("{example}\n==> {output}"), &Control::default()),
         };
         assert_eq!(outcome, Ok(()), "{}", entry.keyword);
     }
@@ -47,8 +47,7 @@ fn every_plugin_has_a_true_example() {
     let failures: Vec<String> = plugins::EXAMPLES
         .iter()
         .filter_map(|(name, query, output)| {
-            let problem =
-                check(&mut session(), &format!("{query}\n==> {output}"), &Control::default()).err()?;
+            let problem = check(&session(), &format!("{query}\n==> {output}"), &Control::default()).err()?;
             Some(format!("{name}\n{problem}"))
         })
         .collect();
@@ -57,24 +56,24 @@ fn every_plugin_has_a_true_example() {
 
 #[test]
 fn refused_names_are_refused_as_unsupported() {
-    let mut session = session();
+    let session = session();
     for topic in topics() {
         let query = match topic.kind {
             Kind::RefusedFunction => format!("print {}()", topic.name),
             Kind::RefusedPlugin => format!("print 1 | evaluate {}()", topic.name),
             _ => continue,
         };
-        let error = last(&mut session, &query, &Control::default()).unwrap_err();
+        let error = last(&session, &query, &Control::default()).unwrap_err();
         assert_eq!(error.kind(), kqlite::error::ErrorKind::Unsupported, "{error}");
     }
 }
 
 #[test]
 fn the_offered_kinds_and_charts_are_accepted() {
-    let mut session = session();
-    let mut run = |operator: String| {
+    let session = session();
+    let run = |operator: String| {
         let query = format!("print t = now(), n = 1, s = 'a', d = dynamic([1]) | {operator}");
-        let output = outputs(&mut session, &query, &Control::default()).expect(&query).remove(0);
+        let output = outputs(&session, &query, &Control::default()).expect(&query).remove(0);
         if let Some(render) = &output.render {
             kqlite::display::describe(&output.table, render).expect(&query);
         }

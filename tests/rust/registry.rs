@@ -38,7 +38,7 @@ fn entries_are_complete_and_distinct() {
 
 #[test]
 fn examples_give_their_answers() {
-    let (mut session, mut failures) = (session(), Vec::new());
+    let (session, mut failures) = (session(), Vec::new());
     for function in working() {
         for (kql, answer) in &function.examples {
             let queries = match functions::is_whole_query(kql) {
@@ -51,7 +51,7 @@ fn examples_give_their_answers() {
             let answer =
                 serde_json::from_str(answer).unwrap_or_else(|_| panic!("{kql}: the answer is not JSON"));
             for query in queries {
-                match last(&mut session, &query, &Control::default()).map(|table| rows(&table)) {
+                match last(&session, &query, &Control::default()).map(|table| rows(&table)) {
                     Ok(rows) if !rows.is_empty() && rows.iter().all(|row| same(&row[0], &answer)) => {}
                     Ok(rows) => {
                         failures.push(format!("{query}\n  gave {}, not {answer}", serde_json::json!(rows)))

@@ -40,12 +40,19 @@ impl Noise {
 fn count(series: &[Vec<f64>], condition: &str) -> usize {
     let column = Column::from_values(Type::Dynamic, series.iter().map(|items| Dynamic::reals(items)));
     let table = Table::new(Schema::of(&[("y", Type::Dynamic)]), vec![Batch::new(vec![column], series.len())]);
-    let (mut session, control) = (support::session(), Control::default());
-    session.ingest("T", &table, StoreMode::Set, &control).unwrap();
+    let (session, control) = (support::session(), Control::default());
+    session
+        .ingest(
+            "T",
+            &table,
+            StoreMode::Set,
+            kqlite::session::Request { control: &control, environment: None },
+        )
+        .unwrap();
     let query = format!(
         "T | extend (flags, score, baseline) = series_decompose_anomalies(y) | where {condition} | project 1"
     );
-    support::last(&mut session, &query, &control).unwrap().row_count()
+    support::last(&session, &query, &control).unwrap().row_count()
 }
 
 const HAS_SEASON: &str = "series_stats_dynamic(baseline).min < toreal(series_stats_dynamic(baseline).max)";

@@ -12,7 +12,7 @@ fn answer(points: usize, formula: &str, query: &str) -> Json {
         "range t from 0 to {points} - 1 step 1 | extend noise = hash(t, 1000) / 1000.0 - 0.5
         | make-series y = max(toreal({formula})) on t step 1 | {query}"
     );
-    let table = support::last(&mut support::session(), &kql, &Control::default()).unwrap();
+    let table = support::last(&support::session(), &kql, &Control::default()).unwrap();
     support::rows(&table).remove(0)
 }
 

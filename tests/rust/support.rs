@@ -10,7 +10,7 @@ pub fn session() -> Session {
     Session::open(Options::default()).unwrap()
 }
 
-pub fn outputs(session: &mut Session, kql: &str, control: &Control) -> Result<Vec<Output>> {
+pub fn outputs(session: &Session, kql: &str, control: &Control) -> Result<Vec<Output>> {
     let mut outputs = Vec::new();
     session.run(kql, Request { control, environment: None }, &mut |output| {
         outputs.push(output);
@@ -20,7 +20,7 @@ pub fn outputs(session: &mut Session, kql: &str, control: &Control) -> Result<Ve
 }
 
 /// The last result, or an empty table if there is none.
-pub fn last(session: &mut Session, kql: &str, control: &Control) -> Result<Table> {
+pub fn last(session: &Session, kql: &str, control: &Control) -> Result<Table> {
     Ok(outputs(session, kql, control)?.pop().map(|output| output.table).unwrap_or_default())
 }
 

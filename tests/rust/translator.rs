@@ -19,7 +19,7 @@ const LOGS: &str = "
 
 /// The ids of the rows that SQLite hands over.
 fn fetched(file: &File, name: &str, bounds: Vec<Bound>, limit: Option<usize>) -> Vec<i64> {
-    let source = file.open().table(name).unwrap().unwrap();
+    let source = file.open().snapshot(&Control::default()).table(name).unwrap().unwrap();
     longs(&scan(
         &*source,
         &Demand { bounds, limit, ..Demand::everything(source.schema()) },

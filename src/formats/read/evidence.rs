@@ -1,7 +1,6 @@
 //! What a column's values say about its type. Evidence from chunks and from files merges in any order.
 
 use super::grid::{Cell, Grid, Slot, Spelling};
-use super::json;
 use super::lookalike::{Fractions, is_common_ports};
 use super::number::{self, Number};
 use crate::types::{
@@ -345,7 +344,7 @@ pub(super) fn dotnet_date(text: &str) -> Option<Datetime> {
 
 fn is_json_container(text: &str) -> bool {
     let check = |text: &str| {
-        let mut json = json::parser(text.as_bytes());
+        let mut json = jiter::Jiter::new(text.as_bytes()).with_allow_inf_nan();
         json.next_skip().and_then(|()| json.finish())
     };
     text.starts_with(['{', '[']) && allowing_lone_surrogates(text, check).is_ok()

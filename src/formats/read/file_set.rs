@@ -4,17 +4,19 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+use super::containers::open_each;
 use super::evidence::Evidence;
-use super::file::File;
 use super::grid::MOST_COLUMNS;
 use super::inference::Conventions;
 use super::naming::{NamedColumn, name_columns};
 use super::options::ReadOptions;
+use super::reader::{Reach, Reader};
 use super::reading::Reading;
+use super::registry;
+use super::table::{Files, Part};
 use super::targets::Target;
-use super::text_file::TextFile;
-use super::{Files, Part, each_file};
 use crate::error::{Error, Result};
+use crate::file::FileAccess;
 use crate::runtime::Control;
 use crate::runtime::parallel;
 use crate::types::{Field, Type};
@@ -22,16 +24,21 @@ use crate::types::{Field, Type};
 pub struct FileSet {
     patterns: Vec<String>,
     options: ReadOptions,
-    files: Vec<Arc<File>>,
+    files: Vec<Arc<dyn Reader>>,
 }
 
 impl FileSet {
     /// The files that `patterns` match, with evidence from the start of each.
-    pub fn open(patterns: &[String], options: &ReadOptions, control: &Control) -> Result<FileSet> {
-        let files = each_file(patterns, options, control, |input| {
-            let file = File::open(input, None, options, control)?;
-            file.text().map_or(Ok(()), |text| text.survey_start(control))?;
-            Ok(Arc::new(file))
+    pub fn open(
+        access: &FileAccess,
+        patterns: &[String],
+        options: &ReadOptions,
+        control: &Control,
+    ) -> Result<FileSet> {
+        let files = open_each(access, patterns, options, control, |input| {
+            let file = registry::open(input, None, options, control)?;
+            file.survey(Reach::Start, control)?;
+            Ok(Arc::from(file))
         })?;
         Ok(FileSet { patterns: patterns.into(), options: options.clone(), files })
     }
@@ -40,23 +47,21 @@ impl FileSet {
         self.patterns == patterns && self.options == *options
     }
 
-    fn texts(&self) -> impl Iterator<Item = &TextFile> {
-        self.files.iter().filter_map(|file| file.text())
-    }
-
     pub(super) fn is_surveyed(&self) -> bool {
-        self.texts().all(TextFile::is_surveyed)
+        self.files.iter().all(|file| file.is_surveyed())
     }
 
     /// Gathers the evidence that no scan has.
     pub(super) fn survey_rest(&self, control: &Control) -> Result<()> {
-        let texts = self.texts().filter(|text| !text.is_surveyed());
-        parallel::map(texts.collect(), |text| text.survey_rest(control)).into_iter().collect()
+        let unsurveyed = self.files.iter().filter(|file| !file.is_surveyed());
+        parallel::map(unsurveyed.collect(), |file| file.survey(Reach::Whole, control)).into_iter().collect()
     }
 
-    /// Whether a scan may have stopped because it met something that the start of its file did not show.
-    pub(super) fn has_news(&self) -> bool {
-        self.texts().any(TextFile::has_news)
+    /// Whether all the evidence bears out a table that was made from part of it, and a scan of that was whole.
+    pub(super) fn confirms(&self, guess: &Files, control: &Control) -> Result<bool> {
+        self.survey_rest(control)?;
+        let has_stopped = self.files.iter().any(|file| file.has_stopped_scan());
+        Ok(!has_stopped && self.table().is_ok_and(|table| table.reads_as(guess)))
     }
 
     /// The table, by the evidence so far.
@@ -84,7 +89,7 @@ impl FileSet {
                 merged[place] = Evidence::of_type(Type::String);
             }
         }
-        let has_semicolons = files.iter().any(|file| file.delimiter() == Some(b';'));
+        let has_semicolons = files.iter().any(|file| matches!(file.delimited(), Some((b';', _))));
         let conventions = Conventions::of(merged.values(), has_semicolons, options);
         let readings = merged.iter().map(|(name, evidence)| conventions.reading(&label, name, evidence));
         let readings = readings.collect::<Result<Vec<_>>>()?;

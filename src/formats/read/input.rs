@@ -12,8 +12,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
 use crate::error::{Error, Result};
-use crate::file::{Version, VersionReader, is_read_failure};
-use crate::formats::paths::io_error;
+use crate::file::{Version, VersionReader, io_error, is_read_failure};
 use crate::runtime::Control;
 use crate::runtime::parallel;
 

@@ -6,48 +6,109 @@
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
-use super::Files;
+use super::containers::open_each;
 use super::file_set::FileSet;
+use super::headed;
+use super::input::Input;
 use super::options::ReadOptions;
-use crate::error::{Error, Result};
+use super::table::{Files, Part};
+use crate::error::{Error, ErrorKind, Result};
+use crate::file::FileAccess;
 use crate::runtime::Control;
 use crate::source::Source;
+use crate::types::Schema;
 
-/// The default makes no guesses.
+/// It makes guesses only inside [`OpenFiles::guessing`].
 #[derive(Default)]
 pub struct OpenFiles {
+    access: FileAccess,
     may_guess: Cell<bool>,
     /// Kept for a second run, which needs their evidence and could not read a pipe again.
     sets: RefCell<Vec<Arc<FileSet>>>,
-    unconfirmed: RefCell<Vec<(Arc<FileSet>, Arc<Files>)>>,
+    guesses: RefCell<Vec<(Arc<FileSet>, Arc<Files>)>>,
+}
+
+/// What becomes of a run that was based on guesses.
+#[derive(Clone, Copy, PartialEq)]
+enum Verdict {
+    Stands,
+    RunAgain,
 }
 
 impl OpenFiles {
-    /// Does `work`, and does it again if it ran on a wrong guess. Before anything that cannot be taken back,
-    /// `work` must call [`OpenFiles::confirm`].
-    pub fn guessing<T>(control: &Control, mut work: impl FnMut(&OpenFiles) -> Result<T>) -> Result<T> {
-        let files = OpenFiles { may_guess: true.into(), ..OpenFiles::default() };
-        let outcome = work(&files);
-        if files.confirm(control).is_ok() {
+    pub fn new(access: FileAccess) -> OpenFiles {
+        OpenFiles { access, ..OpenFiles::default() }
+    }
+
+    pub fn access(&self) -> &FileAccess {
+        &self.access
+    }
+
+    /// Does `work`, and does it again if it ran on a wrong guess. It must do nothing that cannot be taken back, and
+    /// return what is left to do, such as results to show or a transaction to commit.
+    pub fn guessing<T>(self, control: &Control, mut work: impl FnMut(&OpenFiles) -> Result<T>) -> Result<T> {
+        self.may_guess.set(true);
+        let outcome = work(&self);
+        let was_stopped = outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Replan);
+        if self.verdict(control)? == Verdict::Stands && !was_stopped {
             return outcome;
         }
         drop(outcome);
-        control.check()?;
-        files.unconfirmed.take();
-        work(&files)
+        self.guesses.take();
+        work(&self)
     }
 
-    /// Fails unless every guess so far was right. No more are made.
-    pub fn confirm(&self, control: &Control) -> Result<()> {
+    /// Judges the guesses so far. No more are made.
+    fn verdict(&self, control: &Control) -> Result<Verdict> {
         self.may_guess.set(false);
-        for (set, guess) in self.unconfirmed.borrow().iter() {
-            set.survey_rest(control)?;
-            if set.has_news() || !set.table()?.reads_as(guess) {
-                return Err(wrong_guess());
+        for (set, guess) in self.guesses.borrow().iter() {
+            // A file that cannot be read fails the second run, which can point at its place in the query.
+            if !set.confirms(guess, control).or_else(|_| control.check().map(|()| false))? {
+                return Ok(Verdict::RunAgain);
             }
         }
-        self.unconfirmed.take();
-        Ok(())
+        self.guesses.take();
+        Ok(Verdict::Stands)
+    }
+
+    /// The files under a declared schema: delimited text by position, other formats by name.
+    pub fn open_as(
+        &self,
+        patterns: &[String],
+        schema: &Schema,
+        options: &ReadOptions,
+        control: &Control,
+    ) -> Result<Arc<dyn Source>> {
+        self.declared(patterns, schema, options, control, Part::declared)
+    }
+
+    /// As [`OpenFiles::open_as`], but delimited text goes by name if its header has the schema's names.
+    pub fn open_into(
+        &self,
+        patterns: &[String],
+        schema: &Schema,
+        options: &ReadOptions,
+        control: &Control,
+    ) -> Result<Arc<dyn Source>> {
+        self.declared(patterns, schema, options, control, headed::part)
+    }
+
+    fn declared(
+        &self,
+        patterns: &[String],
+        schema: &Schema,
+        options: &ReadOptions,
+        control: &Control,
+        part: fn(Input, &Schema, &ReadOptions, &Control) -> Result<Part>,
+    ) -> Result<Arc<dyn Source>> {
+        // These are not kept, so a pipe among them must be read only by the last run.
+        if self.verdict(control)? == Verdict::RunAgain {
+            return Err(Error::replan());
+        }
+        let parts = open_each(&self.access, patterns, options, control, |input| {
+            part(input, schema, options, control)
+        })?;
+        Ok(Arc::new(Files { schema: schema.clone(), parts }))
     }
 
     /// The files that `patterns` match, with each column's type inferred from all of its values.
@@ -61,7 +122,7 @@ impl OpenFiles {
         if let Some(set) = sets.iter().find(|set| set.is_of(patterns, options)) {
             return self.table(set, control);
         }
-        let set = Arc::new(FileSet::open(patterns, options, control)?);
+        let set = Arc::new(FileSet::open(&self.access, patterns, options, control)?);
         sets.push(set.clone());
         self.table(&set, control)
     }
@@ -73,15 +134,10 @@ impl OpenFiles {
             && !set.is_surveyed()
             && let Ok(guess) = set.table().map(Arc::new)
         {
-            self.unconfirmed.borrow_mut().push((set.clone(), guess.clone()));
+            self.guesses.borrow_mut().push((set.clone(), guess.clone()));
             return Ok(guess);
         }
         set.survey_rest(control)?;
         Ok(Arc::new(set.table()?))
     }
-}
-
-/// Ends the first run, so nobody sees it.
-pub(super) fn wrong_guess() -> Error {
-    Error::internal("a file's columns are not what its start suggested")
 }

@@ -1,50 +1,12 @@
-//! What the user says about a file: `file()`'s options, and Kusto's ingestion properties.
+//! What the user says about a file.
 
 use chrono_tz::Tz;
 use encoding_rs::Encoding;
 
-use crate::error::{Error, Result};
-use crate::formats::setting::Setting;
-use crate::types::Value;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Format {
-    /// With its usual delimiter.
-    Delimited(u8),
-    /// Tabs, with backslash escapes in place of quotes.
-    EscapedTabs,
-    Json,
-    Lines,
-    /// The whole file is one value.
-    Raw,
-    Parquet,
-    Arrow,
-}
-
-/// The names of the formats, which are also their extensions.
-pub(super) const FORMATS: [(&str, Format); 17] = [
-    ("csv", Format::Delimited(b',')),
-    ("tsv", Format::Delimited(b'\t')),
-    ("tsve", Format::EscapedTabs),
-    ("psv", Format::Delimited(b'|')),
-    ("scsv", Format::Delimited(b';')),
-    ("sohsv", Format::Delimited(1)),
-    ("json", Format::Json),
-    ("jsonl", Format::Json),
-    ("ndjson", Format::Json),
-    ("multijson", Format::Json),
-    ("txt", Format::Lines),
-    ("text", Format::Lines),
-    ("log", Format::Lines),
-    ("raw", Format::Raw),
-    ("parquet", Format::Parquet),
-    ("arrow", Format::Arrow),
-    ("feather", Format::Arrow),
-];
-
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ReadOptions {
-    pub(super) format: Option<Format>,
+    /// A format's first name.
+    pub(super) format: Option<&'static str>,
     pub(super) delimiter: Option<u8>,
     pub(super) header: Option<bool>,
     pub(super) quoted: Option<bool>,
@@ -56,67 +18,4 @@ pub struct ReadOptions {
     pub(super) skip: Option<usize>,
     /// The columns that stay as written.
     pub text: Vec<String>,
-}
-
-impl ReadOptions {
-    pub const NAMES: [&str; 11] = [
-        "format",
-        "delimiter",
-        "header",
-        "quoted",
-        "encoding",
-        "dayfirst",
-        "timezone",
-        "decimal",
-        "skip",
-        "text",
-        "ignoreFirstRecord",
-    ];
-
-    pub fn set(&mut self, name: &str, value: Value) -> Result<()> {
-        let setting = Setting { name, value };
-        match name.to_ascii_lowercase().as_str() {
-            "format" => self.format = Some(setting.one_of(&FORMATS)?),
-            "header" | "ignorefirstrecord" => self.header = Some(setting.flag()?),
-            "quoted" => self.quoted = Some(setting.flag()?),
-            "dayfirst" => self.day_first = Some(setting.flag()?),
-            "decimal" => self.decimal_comma = Some(setting.one_of(&[(".", false), (",", true)])?),
-            "skip" => {
-                let lines = value.as_long().and_then(|lines| lines.try_into().ok());
-                self.skip = Some(lines.ok_or_else(|| setting.must_be("a number of lines"))?);
-            }
-            "text" => {
-                let names = value.as_array().map_or_else(|| vec![value], |names| names.iter().collect());
-                let name = |value| Setting { name, value }.text().map(String::from);
-                self.text = names.into_iter().map(name).collect::<Result<_>>()?;
-            }
-            "delimiter" => {
-                self.delimiter = Some(match setting.text()?.as_bytes() {
-                    b"\\t" => b'\t',
-                    &[byte] if !b"\"\r\n".contains(&byte) => byte,
-                    _ => return Err(setting.must_be("one ASCII character other than a quote or a line end")),
-                });
-            }
-            "encoding" => {
-                let label = setting.text()?;
-                let known = |label: &str| Encoding::for_label_no_replacement(label.as_bytes());
-                let encoding = known(label).or_else(|| known(&label.replace('-', "")));
-                let expected = "an encoding's name, such as 'windows-1252' or 'utf-16le'";
-                self.encoding = Some(encoding.ok_or_else(|| setting.must_be(expected))?);
-            }
-            "timezone" => {
-                let zone = setting.text()?;
-                self.timezone = Some(zone.parse().map_err(|_| {
-                    let error = setting.must_be("a time zone's name, such as 'Europe/Berlin' or 'UTC'");
-                    error.suggest(zone, chrono_tz::TZ_VARIANTS.iter().map(|zone| zone.name()))
-                })?);
-            }
-            "ingestionmapping" | "ingestionmappingreference" => {
-                return Err(Error::unsupported("ingestion mappings are not supported")
-                    .hint("read the file with `file()`, and choose its columns with `project`"));
-            }
-            _ => return Err(setting.unknown(&ReadOptions::NAMES)),
-        }
-        Ok(())
-    }
 }

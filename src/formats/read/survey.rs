@@ -27,7 +27,7 @@ pub(super) struct Survey {
     waiting: BTreeMap<usize, Finding>,
     is_complete: bool,
     /// A chunk has shown a new column, or given a type to one that had no values.
-    pub has_news: bool,
+    pub has_new_columns: bool,
 }
 
 impl Survey {
@@ -43,7 +43,7 @@ impl Survey {
     }
 
     /// For records whose columns are declared, though they may have further keys.
-    pub fn of_keys(fields: Vec<Field>) -> Survey {
+    pub fn of_keys(fields: &[Field]) -> Survey {
         let keyed =
             IndexMap::from_iter(fields.iter().map(|it| (it.name.to_string(), Evidence::of_type(it.ty))));
         Survey { declared: keyed.len(), keyed, ..Survey::default() }
@@ -93,7 +93,7 @@ impl Survey {
                 None => std::iter::zip(&mut self.placed, &columns)
                     .for_each(|((_, total), found)| merge(total, found)),
             }
-            self.has_news |= self.merged > 0 && (gives_type || self.width() > width);
+            self.has_new_columns |= self.merged > 0 && (gives_type || self.width() > width);
             (self.merged, self.is_complete) = (self.merged + 1, is_last);
         }
     }

@@ -20,8 +20,8 @@ use polars_arrow::datatypes::Field as ArrowField;
 
 use super::Batches;
 use crate::error::{Error, Result};
+use crate::file::{folder_of, io_error};
 use crate::formats::arrow::{ColumnExport, Destination, bridge, import};
-use crate::formats::paths::{folder_of, io_error};
 use crate::runtime::Control;
 use crate::runtime::parallel;
 use crate::types::{Batch, Column, Field, Schema, Type, Values};

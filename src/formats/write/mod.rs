@@ -11,9 +11,9 @@ pub use text::{write_csv, write_json_lines, write_json_response};
 
 use self::columnar::Prepared;
 use self::text::{Delimited, Piece, json_lines};
-use super::paths::{folder_of, io_error, local_path};
 use super::setting::Setting;
 use crate::error::{Error, Result};
+use crate::file::{folder_of, io_error};
 use crate::runtime::Control;
 use crate::runtime::parallel;
 use crate::types::{Batch, Schema, Value};
@@ -77,13 +77,12 @@ pub struct Exported {
 
 /// Streams the batches into a temporary file, which takes the name `path` once it is complete.
 pub fn export(
-    path: &str,
+    path: PathBuf,
     options: ExportOptions,
     schema: &Schema,
     batches: &mut dyn Iterator<Item = Result<Batch>>,
     control: &Control,
 ) -> Result<Exported> {
-    let path = local_path(path)?;
     let failed = |error: io::Error| io_error("write", path.display(), &error);
     let exists = || {
         Error::execution(format!("`{}` already exists", path.display()))

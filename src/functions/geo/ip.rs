@@ -34,9 +34,11 @@ pub fn functions() -> Vec<Function> {
 
 /// The file is opened at the first address, so that planning and completion never read it.
 fn locator(call: &Call) -> Result<Body> {
-    let named = call.settings.option("geoip_database")?.map(|path| path.value().as_str().into());
-    let path =
-        named.or_else(|| std::env::var_os("KQLITE_GEOIP")).filter(|path| !path.is_empty()).map(PathBuf::from);
+    let named = call.settings.option("geoip_database")?.map(|path| path.value().as_str());
+    let path = match named {
+        Some(path) => (!path.is_empty()).then(|| call.settings.files.resolve(path)).transpose()?,
+        None => std::env::var_os("KQLITE_GEOIP").filter(|path| !path.is_empty()).map(PathBuf::from),
+    };
     let opened = OnceLock::new();
     Ok(write(move |out: &mut ColumnBuilder, address: &str| {
         let Ok(address) = address.parse::<IpAddr>() else { return Ok(()) };

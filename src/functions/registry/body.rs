@@ -2,7 +2,6 @@
 
 use std::ops::RangeBounds;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 use super::Call;
 use crate::error::{Error, Result};
@@ -158,7 +157,7 @@ fn run_rows<'a>(
             out.push_null();
         }
         let new_bytes = if is_sized { 0 } else { out.heap_bytes() - checked_bytes };
-        if new_bytes > 1 << 20 || row % 64 == 63 || cancellation.load(Relaxed) {
+        if new_bytes > 1 << 20 || row % 64 == 63 || cancellation.is_cancelled() {
             ensure_value_fits(new_bytes)?;
             checked_bytes = out.heap_bytes();
             context.control.ensure_room(checked_bytes)?;

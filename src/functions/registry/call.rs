@@ -17,6 +17,7 @@ pub struct Settings {
     pub now: Datetime,
     pub is_adxlite: bool,
     pub database_name: String,
+    pub files: crate::file::FileAccess,
     pub options: HashMap<String, Scalar>,
     /// Kept options whose values can no longer be worked out, each with the reason.
     pub invalid_options: HashMap<String, Error>,

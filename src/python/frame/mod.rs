@@ -39,6 +39,7 @@ pub struct Frame {
     must_copy: bool,
     scanned: AtomicBool,
     misjudged: AtomicBool,
+    read_zoned: Arc<AtomicBool>,
 }
 
 struct FrameColumn {
@@ -62,7 +63,12 @@ enum Kind {
 type Description<'py> = (Vec<(String, Option<Bound<'py, PyAny>>, bool)>, usize, Bound<'py, PyAny>);
 
 impl Frame {
-    pub fn new(description: &Bound<PyAny>, terms: Terms, control: &Control) -> Result<Frame> {
+    pub fn new(
+        description: &Bound<PyAny>,
+        terms: Terms,
+        read_zoned: Arc<AtomicBool>,
+        control: &Control,
+    ) -> Result<Frame> {
         let (described, rows, load): Description = description.extract()?;
         let mut names = HashSet::default();
         if let Some((name, ..)) = described.iter().find(|(name, ..)| !names.insert(name)) {
@@ -89,6 +95,7 @@ impl Frame {
             must_copy: terms.must_copy,
             scanned: false.into(),
             misjudged: false.into(),
+            read_zoned,
         })
     }
 
@@ -121,7 +128,7 @@ impl Frame {
             Kind::Refused(error) => return Err(error.clone()),
             Kind::Objects { is_guess } => self.object_chunks(index, rows, is_guess, control)?,
             Kind::Arrow { field, has_sentinels } => {
-                control.note_datetimes(is_zoned(&field.dtype));
+                self.read_zoned.fetch_or(is_zoned(&field.dtype), Relaxed);
                 let stream = self.with_values(index, ArrowStream::read)?;
                 Chunks::of_arrays(field.with_dtype(stream.field.dtype), stream.arrays, *has_sentinels, rows)?
             }
@@ -148,6 +155,7 @@ impl Frame {
             return Ok(Chunks::of_columns(read.ty, Vec::new()));
         }
         is_guess.store(false, Relaxed);
+        self.read_zoned.fetch_or(read.is_zoned, Relaxed);
         Ok(Chunks::of_columns(ty, read.columns))
     }
 

@@ -19,6 +19,8 @@ pub struct Objects {
     pub columns: Vec<Column>,
     /// The type of the rows that were checked.
     pub ty: Type,
+    /// Whether a datetime among them had a time zone.
+    pub is_zoned: bool,
 }
 
 /// `None` if the column is short, or the sample holds only nulls.
@@ -59,7 +61,7 @@ pub fn read(
         }
         fetch.py().detach(|| control.check())?;
     }
-    Ok(Objects { columns, ty: reader.kinds.ty().unwrap_or(Type::String) })
+    Ok(Objects { columns, ty: reader.kinds.ty().unwrap_or(Type::String), is_zoned: reader.has_read_zoned })
 }
 
 fn pieces(rows: Range<usize>, most: usize) -> impl Iterator<Item = Range<usize>> {

@@ -1,10 +1,10 @@
-//! The global allocator: mimalloc, with a count of the bytes in use.
+//! The global allocator: mimalloc, with a count of the bytes in use, in all and for each request.
 #![expect(unsafe_code, reason = "an allocator is an unsafe trait; each call is passed on unchanged")]
 
 use std::alloc::{GlobalAlloc, Layout};
 use std::cell::Cell;
-use std::sync::Once;
 use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
+use std::sync::{Arc, Once};
 
 use mimalloc::MiMalloc;
 
@@ -19,20 +19,54 @@ static ALLOCATOR: Counting = Counting;
 
 static IN_USE: AtomicIsize = AtomicIsize::new(0);
 
+/// The bytes that one request's threads have allocated, less those that they have freed.
+pub type Account = Arc<AtomicIsize>;
+
 thread_local! {
-    static UNREPORTED: Unreported = {
+    static TALLY: Tally = {
         static FIRST_ALLOCATION: Once = Once::new();
         FIRST_ALLOCATION.call_once(fit_address_space);
-        Unreported(Cell::new(0))
+        Tally { unreported: Cell::new(0), account: Cell::new(None) }
     };
 }
 
-struct Unreported(Cell<isize>);
+struct Tally {
+    unreported: Cell<isize>,
+    account: Cell<Option<Account>>,
+}
 
-impl Drop for Unreported {
-    fn drop(&mut self) {
-        IN_USE.fetch_add(self.0.get(), Relaxed);
+impl Tally {
+    #[cold]
+    fn report(&self) {
+        let bytes = self.unreported.take();
+        IN_USE.fetch_add(bytes, Relaxed);
+        self.charge(bytes);
     }
+
+    fn charge(&self, bytes: isize) {
+        let account = self.account.take();
+        account.iter().for_each(|account| _ = account.fetch_add(bytes, Relaxed));
+        self.account.set(account);
+    }
+}
+
+impl Drop for Tally {
+    fn drop(&mut self) {
+        self.report();
+    }
+}
+
+/// From now on, this thread allocates for `account`.
+pub fn charge_to(account: Option<Account>) {
+    _ = TALLY.try_with(|tally| {
+        tally.report();
+        tally.account.replace(account)
+    });
+}
+
+/// Takes bytes that are still in use off this thread's account.
+pub fn refund(bytes: isize) {
+    _ = TALLY.try_with(|tally| tally.charge(-bytes));
 }
 
 /// The bytes allocated and not yet freed, to within one step for each thread.
@@ -43,15 +77,14 @@ pub fn in_use() -> isize {
 
 #[inline]
 fn count(change: isize) {
-    let due = UNREPORTED.try_with(|Unreported(bytes)| {
-        let total = bytes.get().wrapping_add(change);
-        let due = if total.unsigned_abs() < STEP { 0 } else { total };
-        bytes.set(total - due);
-        due
+    let counted = TALLY.try_with(|tally| {
+        tally.unreported.update(|bytes| bytes.wrapping_add(change));
+        if tally.unreported.get().unsigned_abs() >= STEP {
+            tally.report();
+        }
     });
-    match due.unwrap_or(change) {
-        0 => {}
-        due => drop(IN_USE.fetch_add(due, Relaxed)),
+    if counted.is_err() {
+        IN_USE.fetch_add(change, Relaxed);
     }
 }
 

@@ -1,66 +1,120 @@
-//! Whether a request may go on: it has not been cancelled, and it fits its memory.
+//! The memory of one request.
 //!
-//! Operators ask their [`Control`](crate::runtime::Control). Code beneath them that returns no errors, such
-//! as copying a column or comparing two keys, calls [`claim`] or [`poll`]. These find the request through
-//! the thread, and stop it by unwinding to [`Control::guard`](crate::runtime::Control::guard).
+//! An operator that could do without memory asks for a [`MemoryReservation`], and may be told no. As a backstop, the
+//! allocator counts all that the request's threads allocate, and a request that outgrows its budget fails.
+//!
+//! Code that returns no errors, such as copying a column or comparing two keys, calls [`claim`] or [`poll`]. These find
+//! the pool through the thread, and stop the request by unwinding to [`Control::guard`](crate::runtime::Control::guard).
 
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicIsize, AtomicUsize, Ordering::Relaxed};
 
+use super::allocator::{self, Account};
+use super::process;
 use crate::error::{Error, Result};
-use crate::runtime::memory;
+use crate::runtime::Cancellation;
 
 /// Anything smaller is left to the batch's own check, so setting up a static never unwinds.
 const SMALLEST_CLAIM: usize = 1 << 10;
 const BYTES_BETWEEN_CHECKS: usize = 256 << 10;
 
 thread_local! {
-    static CURRENT: RefCell<Option<Arc<Allowance>>> = const { RefCell::new(None) };
+    static CURRENT: RefCell<Option<Arc<MemoryPool>>> = const { RefCell::new(None) };
     static UNCHECKED_BYTES: Cell<usize> = const { Cell::new(0) };
 }
 
 #[derive(Debug)]
-pub struct Allowance {
-    pub cancelled: Arc<AtomicBool>,
-    /// The bytes that the statement may add to `least_held`.
+pub struct MemoryPool {
+    /// Here, so that one check serves for both ways in which a request is stopped.
+    pub cancellation: Cancellation,
+    /// The bytes that a statement may use.
     pub budget: AtomicUsize,
-    /// The least memory in use since the statement began.
-    least_held: AtomicIsize,
+    allocated: Account,
+    /// The lowest that `allocated` has been in this statement. Freeing older data, such as a table that is replaced,
+    /// lowers the count, and must not raise the budget.
+    floor: AtomicIsize,
+    reserved: AtomicUsize,
 }
 
-impl Default for Allowance {
-    fn default() -> Allowance {
-        Allowance {
-            cancelled: Arc::default(),
-            budget: AtomicUsize::new(memory::default_budget()),
-            least_held: AtomicIsize::new(memory::held()),
+impl Default for MemoryPool {
+    fn default() -> MemoryPool {
+        MemoryPool {
+            cancellation: Cancellation::default(),
+            budget: process::default_budget().into(),
+            allocated: Account::default(),
+            floor: 0.into(),
+            reserved: 0.into(),
         }
     }
 }
 
-impl Allowance {
+impl MemoryPool {
+    /// Each statement starts with a whole budget.
     pub fn renew(&self) {
-        self.budget.store(memory::default_budget(), Relaxed);
-        self.least_held.store(memory::held(), Relaxed);
-        memory::forget_room();
+        self.budget.store(process::default_budget(), Relaxed);
+        self.floor.store(self.allocated.load(Relaxed), Relaxed);
+        process::forget_room();
+    }
+
+    fn used(&self) -> usize {
+        let (allocated, floor) = (self.allocated.load(Relaxed), self.floor.load(Relaxed));
+        if allocated < floor {
+            self.floor.store(allocated, Relaxed);
+        }
+        (allocated - floor).max(0).cast_unsigned()
     }
 
     pub fn ensure_room(&self, bytes: usize) -> Result<()> {
-        if self.cancelled.load(Relaxed) {
+        if self.cancellation.is_cancelled() {
             return Err(Error::interrupted());
         }
-        let (held, least) = (memory::held(), self.least_held.load(Relaxed));
-        if held < least {
-            // What another request frees is no gift to this one.
-            self.least_held.store(held, Relaxed);
-        }
-        let growth = (held - least).max(0).cast_unsigned();
-        let budget = self.budget.load(Relaxed);
-        if growth.saturating_add(bytes) > budget {
+        let (used, budget) = (self.used(), self.budget.load(Relaxed));
+        if used.saturating_add(bytes) > budget {
             return Err(over_budget(budget));
         }
-        memory::ensure_available(bytes, growth)
+        process::ensure_available(bytes, used)
+    }
+}
+
+/// Part of a budget that one operator holds, until this is dropped.
+#[derive(Debug)]
+pub struct MemoryReservation {
+    pool: Arc<MemoryPool>,
+    bytes: usize,
+}
+
+impl MemoryReservation {
+    pub fn new(pool: Arc<MemoryPool>) -> MemoryReservation {
+        MemoryReservation { pool, bytes: 0 }
+    }
+
+    /// Whether the operator may hold `bytes` more. After a refusal nothing has changed, and the query can go on.
+    #[must_use]
+    pub fn try_grow(&mut self, bytes: usize) -> bool {
+        let pool = &*self.pool;
+        let budget = pool.budget.load(Relaxed).min(process::limit());
+        // What was reserved earlier may or may not have been allocated yet.
+        let grown = |reserved: usize| {
+            (reserved.max(pool.used()).saturating_add(bytes) <= budget).then(|| reserved + bytes)
+        };
+        let is_granted = pool.reserved.fetch_update(Relaxed, Relaxed, grown).is_ok();
+        self.bytes += if is_granted { bytes } else { 0 };
+        is_granted
+    }
+
+    pub fn size(&self) -> usize {
+        self.bytes
+    }
+
+    pub fn free(&mut self) {
+        self.pool.reserved.fetch_sub(std::mem::take(&mut self.bytes), Relaxed);
+    }
+}
+
+impl Drop for MemoryReservation {
+    fn drop(&mut self) {
+        self.free();
     }
 }
 
@@ -72,20 +126,32 @@ fn over_budget(budget: usize) -> Error {
     )
 }
 
-/// The request that this thread is working for.
-pub fn current() -> Option<Arc<Allowance>> {
+/// The pool of the request that this thread is working for.
+pub fn current() -> Option<Arc<MemoryPool>> {
     CURRENT.with_borrow(Clone::clone)
 }
 
-pub fn within<R>(allowance: Option<Arc<Allowance>>, work: impl FnOnce() -> R) -> R {
-    struct Restore(Option<Arc<Allowance>>);
+/// Charges to `pool` all that `work` allocates and frees on this thread.
+pub fn within<R>(pool: Option<Arc<MemoryPool>>, work: impl FnOnce() -> R) -> R {
+    struct Restore(Option<Arc<MemoryPool>>);
     impl Drop for Restore {
         fn drop(&mut self) {
-            CURRENT.set(self.0.take());
+            switch_to(self.0.take());
         }
     }
-    let _restore = Restore(CURRENT.replace(allowance));
+    let _restore = Restore(switch_to(pool));
     work()
+}
+
+fn switch_to(pool: Option<Arc<MemoryPool>>) -> Option<Arc<MemoryPool>> {
+    allocator::charge_to(pool.as_ref().map(|pool| pool.allocated.clone()));
+    CURRENT.replace(pool)
+}
+
+/// Wraps work for another thread, so that it is charged to this thread's request.
+pub fn inheriting<R>(work: impl FnOnce() -> R) -> impl FnOnce() -> R {
+    let pool = current();
+    move || within(pool, work)
 }
 
 /// Called before allocating `bytes`.
@@ -125,6 +191,6 @@ fn ensure_or_unwind(bytes: usize) {
 
 /// How much input each of `threads` may hold back, to process it all at once.
 pub fn holding_bytes(threads: usize) -> usize {
-    let budget = current().map_or(usize::MAX, |allowance| allowance.budget.load(Relaxed));
-    (budget.min(memory::limit()) / 16).min(384 << 20) / threads
+    let budget = current().map_or(usize::MAX, |pool| pool.budget.load(Relaxed));
+    (budget.min(process::limit()) / 16).min(384 << 20) / threads
 }

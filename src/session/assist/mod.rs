@@ -20,7 +20,6 @@ use super::catalog::Names;
 use super::kept::Kept;
 use super::{Dialect, Environment, Session};
 use crate::error::Result;
-use crate::formats::OpenFiles;
 use crate::planner::{Declaration, Planner};
 use crate::runtime::Control;
 use crate::runtime::stack::guarded;
@@ -76,17 +75,18 @@ impl Session {
         environment: Option<&dyn Environment>,
         work: impl FnOnce(&mut Assistant) -> Result<T>,
     ) -> Result<T> {
-        let (files, control) = (OpenFiles::default(), Control::default());
-        let names = Names { database: &self.database, environment, files: &files };
+        let (files, control) = (self.open_files(), Control::default());
+        let (database, kept) = (self.database().snapshot(&control), super::lock(&self.kept).clone());
+        let names = Names { database: &database, environment, files: &files };
         guarded(|| {
             let mut planner = Planner::new(&names, &control, self.dialect == Dialect::Adxlite);
             planner.is_dry = true;
-            planner.declare_kept(&self.kept.declarations())?;
+            planner.declare_kept(&kept.declarations())?;
             for (statement, source) in declarations {
                 // A declaration that fails takes only its own name with it.
                 _ = planner.declare(statement, source);
             }
-            work(&mut Assistant { names: &names, kept: &self.kept, planner })
+            work(&mut Assistant { names: &names, kept: &kept, planner })
         })
     }
 }

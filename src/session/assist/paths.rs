@@ -5,7 +5,7 @@ use std::path::is_separator;
 
 use super::Completion;
 use super::typed::{Quote, Typed};
-use crate::formats::local_path;
+use crate::file::local_path;
 
 /// Listing a larger folder in full would not be instant.
 const MOST_ENTRIES: usize = 20_000;

@@ -8,30 +8,31 @@ use crate::error::{Error, Result, Span};
 use crate::parser::ast::{
     Body, Call, Expr, ExprKind, Name, Named, Operator, OperatorKind, Statement, StatementKind,
 };
+use crate::storage::Snapshot;
 use crate::types::{Scalar, Schema, Table};
 
 impl Runner<'_> {
     pub fn delete_records(&self, table: &Name, query: &Body) -> Result<Table> {
         self.properties.allow(&["whatif"])?;
         let only_counts = self.properties.flag("whatif")?.unwrap_or(false);
-        let deleted = self.write(table, |transaction| {
-            let schema = self.database.table_schema(&table.text)?;
-            self.check_not_hidden(table, query)?;
+        let deleted = self.write(table, |transaction, files| {
+            let schema = transaction.table_schema(&table.text)?;
+            self.check_not_hidden(transaction, table, query)?;
             // The query as written must be sound too, for its `project` is left out of the other one.
-            self.plan(query)?;
-            let kept = self.plan(&rows_to_keep(table, &schema, query)?)?;
+            self.plan(transaction, files, query)?;
+            let kept = self.plan(transaction, files, &rows_to_keep(table, &schema, query)?)?;
             if only_counts {
-                let all = self.database.table_details(&table.text, self.context.control)?.rows;
-                Ok(all.saturating_sub(crate::storage::count_rows(&*kept, self.context.control)?))
+                let all = transaction.table_details(&table.text, self.control)?.rows;
+                Ok(all.saturating_sub(crate::storage::count_rows(&kept, self.control)?))
             } else {
-                transaction.retain(&table.text, &*kept)
+                transaction.retain(&table.text, &kept)
             }
         })?;
         Ok(counted(table, "RecordsMatchPredicate", deleted))
     }
 
     /// If the name meant something else to the query, the table would get the rows of that.
-    fn check_not_hidden(&self, table: &Name, query: &Body) -> Result<()> {
+    fn check_not_hidden(&self, database: &Snapshot, table: &Name, query: &Body) -> Result<()> {
         let declares = |statement: &Statement| match &statement.kind {
             StatementKind::Let { name, .. } | StatementKind::LetFunction { name, .. } => {
                 name.text == table.text
@@ -42,11 +43,11 @@ impl Runner<'_> {
             _ => false,
         };
         let earlier =
-            self.context.kept.iter().chain(self.context.declarations).map(|(statement, _)| statement);
-        let environment = self.context.environment;
+            self.script.kept.iter().chain(&self.script.declarations).map(|(statement, _)| statement);
+        let environment = self.script.request.environment;
         if earlier.chain(&query.statements).any(declares)
             || environment.is_some_and(|environment| environment.table_names().contains(&table.text))
-            || self.database.function(&table.text)?.is_some()
+            || database.function(&table.text)?.is_some()
         {
             return Err(Error::unsupported(format!(
                 "here `{}` names something other than the stored table",

@@ -1,21 +1,22 @@
 //! The commands that name files: `.ingest`, `.export`, `.open` and `.save`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Runner;
 use super::tables::counted;
 use crate::error::{Error, Result};
 use crate::formats::{self, ExportFormat, ExportOptions, ReadOptions};
 use crate::parser::ast::{Body, Expr, Name};
-use crate::source::Demand;
-use crate::storage::Database;
+use crate::session::lock;
+use crate::source::{Demand, Source};
+use crate::storage::{Database, Snapshot};
 use crate::types::{Scalar, Schema, Table, Type};
 
 impl Runner<'_> {
     pub fn ingest_inline(&self, table: &Name, data: &str) -> Result<Table> {
         let options = self.read_options()?;
-        self.write(table, |transaction| {
-            let rows = formats::read_inline(data, &self.database.table_schema(&table.text)?, &options)?;
+        self.write(table, |transaction, _| {
+            let rows = formats::read_inline(data, &transaction.table_schema(&table.text)?, &options)?;
             Ok(counted(table, "RowCount", transaction.append(&table.text, &rows, false)?))
         })
     }
@@ -23,10 +24,10 @@ impl Runner<'_> {
     pub fn ingest_files(&self, table: &Name, paths: &[Expr]) -> Result<Table> {
         let options = self.read_options()?;
         let paths = paths.iter().map(|path| self.path(path)).collect::<Result<Vec<_>>>()?;
-        self.write(table, |transaction| {
-            let schema = self.database.table_schema(&table.text)?;
-            let files = formats::open_into(&paths, &schema, &options, self.context.control)?;
-            Ok(counted(table, "RowCount", transaction.append(&table.text, &*files, false)?))
+        self.write(table, |transaction, files| {
+            let source =
+                files.open_into(&paths, &transaction.table_schema(&table.text)?, &options, self.control)?;
+            Ok(counted(table, "RowCount", transaction.append(&table.text, &*source, false)?))
         })
     }
 
@@ -45,16 +46,19 @@ impl Runner<'_> {
         let format = ExportFormat::from_name(&format.text).map_err(|error| error.at(format.span))?;
         let mut options = ExportOptions { compressed, ..ExportOptions::new(format) };
         self.properties.apply(|name, value| options.set(name, value))?;
-        let path = self.path(place)?;
-        let target = formats::local_path(&path).map_err(|error| error.at(place.span))?.canonicalize().ok();
-        if target.is_some() && target == self.database.path().and_then(|open| open.canonicalize().ok()) {
+        let path = self.resolve(place)?;
+        let target = path.canonicalize().ok();
+        if target.is_some()
+            && target == self.session.database().path().and_then(|open| open.canonicalize().ok())
+        {
             return Err(Error::execution("that file is the open database")
                 .at(place.span)
                 .hint("choose another name"));
         }
-        let (source, control) = (self.plan(query)?, self.context.control);
+        let (source, control) =
+            (self.plan(&self.snapshot(), &self.session.open_files(), query)?, self.control);
         let mut batches = source.scan(&Demand::everything(source.schema()), control)?.batches(control);
-        let exported = formats::export(&path, options, source.schema(), &mut batches, control)
+        let exported = formats::export(path, options, source.schema(), &mut batches, control)
             .map_err(|error| error.at(place.span))?;
         let counts = [
             ("NumRecords", exported.rows),
@@ -64,34 +68,39 @@ impl Runner<'_> {
         Ok(file_receipt(&exported.path, &counts))
     }
 
-    /// The database that the session switches to, and the receipt.
-    pub fn open(&self, place: &Expr) -> Result<(Database, Table)> {
+    pub fn open(&self, place: &Expr) -> Result<Table> {
         let open = || {
-            let path = formats::local_path(&self.path(place)?)?;
-            if self.database.has_unsaved_work()? {
+            let path = self.resolve(place)?;
+            let _turn = lock(&self.session.changing);
+            if self.snapshot().has_unsaved_work()? {
                 return Err(Error::execution(
                     "opening a file would drop this session's tables and functions, which are only in memory",
                 )
                 .hint("keep them with `.save 'new.db'` first, or drop them"));
             }
-            let opened = Database::open(Some(&path), self.database.is_read_only())?;
-            let receipt = contents(&path, &opened)?;
-            Ok((opened, receipt))
+            let opened = Database::open(Some(&path), self.session.database().is_read_only())?;
+            let receipt = contents(&path, &opened.snapshot(self.control))?;
+            *lock(&self.session.database) = opened;
+            Ok(receipt)
         };
         open().map_err(|error| error.at(place.span))
     }
 
     pub fn save(&self, place: &Expr) -> Result<Table> {
         let save = || {
-            let path = formats::local_path(&self.path(place)?)?;
-            self.database.save(&path, self.context.control)?;
-            contents(&path, self.database)
+            let path = self.resolve(place)?;
+            self.session.database().save(&path, self.control)?;
+            contents(&path, &self.snapshot())
         };
         save().map_err(|error| error.at(place.span))
     }
 
+    fn resolve(&self, place: &Expr) -> Result<PathBuf> {
+        self.session.files.resolve(&self.path(place)?).map_err(|error| error.at(place.span))
+    }
+
     fn path(&self, place: &Expr) -> Result<String> {
-        let path = (self.context.constant)(self.database, place)?;
+        let path = self.session.planning(self.script, |planner| planner.value(place, &self.script.source))?;
         match path.value().as_str() {
             "" => Err(Error::translation("a file's path must be a string that is not empty").at(place.span)),
             text => Ok(text.to_owned()),
@@ -99,7 +108,7 @@ impl Runner<'_> {
     }
 }
 
-fn contents(path: &Path, database: &Database) -> Result<Table> {
+fn contents(path: &Path, database: &Snapshot) -> Result<Table> {
     let (tables, functions) = (database.table_names()?.len(), database.function_names()?.len());
     Ok(file_receipt(path, &[("Tables", tables as u64), ("Functions", functions as u64)]))
 }

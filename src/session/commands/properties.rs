@@ -1,9 +1,8 @@
 //! A command's `with (name = value, ...)`.
 
-use super::CommandContext;
 use crate::error::{Error, Result};
-use crate::parser::ast::{ExprKind, Name, Property};
-use crate::storage::{Database, Notes};
+use crate::parser::ast::{Expr, ExprKind, Name, Property};
+use crate::storage::Notes;
 use crate::types::{Scalar, Value};
 
 /// These tell a cluster how to go about its work, and change no result.
@@ -14,8 +13,7 @@ pub struct Properties<'a>(Vec<(&'a Name, Scalar)>);
 impl<'a> Properties<'a> {
     pub fn of(
         properties: &'a [Property],
-        database: &Database,
-        context: &CommandContext,
+        evaluate: impl Fn(&Expr) -> Result<Scalar>,
     ) -> Result<Properties<'a>> {
         let mut evaluated = Vec::new();
         for Property { name, values } in
@@ -24,7 +22,7 @@ impl<'a> Properties<'a> {
             for value in values {
                 evaluated.push(match &value.kind {
                     ExprKind::Name(word) => (name, Scalar::of(word)),
-                    _ => (name, (context.constant)(database, value)?),
+                    _ => (name, evaluate(value)?),
                 });
             }
         }

@@ -2,9 +2,11 @@
 
 use super::Runner;
 use crate::error::{Error, Result};
+use crate::formats::OpenFiles;
 use crate::parser::ast::{Body, ColumnDeclaration, Name, StoreMode, TableAspect};
+use crate::runtime::Control;
 use crate::session::store;
-use crate::storage::Transaction;
+use crate::storage::{Snapshot, Transaction};
 use crate::types::{Dynamic, Field, Scalar, Schema, Table, Type, quote_name};
 
 /// The receipt of a command that stored or deleted rows.
@@ -19,18 +21,22 @@ pub fn strings(names: &[&str]) -> Vec<Field> {
 
 impl Runner<'_> {
     /// Writes to one table. An error that points nowhere points at its name.
-    pub fn write<T>(&self, table: &Name, work: impl FnOnce(&mut Transaction) -> Result<T>) -> Result<T> {
-        self.database.write(self.context.control, work).map_err(|error| error.at(table.span))
+    pub fn write<T>(
+        &self,
+        table: &Name,
+        work: impl FnMut(&mut Transaction, &OpenFiles) -> Result<T>,
+    ) -> Result<T> {
+        self.session.write(self.control, work).map_err(|error| error.at(table.span))
     }
 
     pub fn create_tables(&self, tables: &[(Name, Vec<ColumnDeclaration>)], merge: bool) -> Result<Table> {
         self.properties.allow(&["folder", "docstring"])?;
-        self.database.write(self.context.control, |transaction| {
+        self.session.write(self.control, |transaction, _| {
             for (name, columns) in tables {
                 self.create_table(transaction, &name.text, columns, merge)
                     .map_err(|error| error.at(name.span))?;
             }
-            self.list_schemas(tables.iter().map(|(name, _)| name), json_schema)
+            list_schemas(transaction, tables.iter().map(|(name, _)| name), json_schema)
         })
     }
 
@@ -45,7 +51,7 @@ impl Runner<'_> {
         if !transaction.has_table(name)? {
             transaction.replace(name, &Table::new(columns.iter().map(field).collect(), Vec::new()))?;
         } else if merge {
-            let (schema, mut added) = (self.database.table_schema(name)?, Vec::new());
+            let (schema, mut added) = (transaction.table_schema(name)?, Vec::new());
             for column in columns {
                 match schema.position(&column.name.text).map(|place| schema[place].ty) {
                     None => added.push(field(column)),
@@ -69,27 +75,28 @@ impl Runner<'_> {
     }
 
     fn annotate(&self, transaction: &mut Transaction, name: &str) -> Result<()> {
-        transaction.set_notes(name, &self.properties.notes(self.database.table_notes(name)?))
+        let notes = self.properties.notes(transaction.table_notes(name)?);
+        transaction.set_notes(name, &notes)
     }
 
     pub fn store(&self, table: &Name, mode: StoreMode, query: &Body) -> Result<Table> {
         self.properties.allow(&["folder", "docstring", "extend_schema", "recreate_schema"])?;
         let extends = self.properties.flag("extend_schema")?.unwrap_or(false);
-        self.write(table, |transaction| {
-            let rows = store(transaction, &table.text, &*self.plan(query)?, mode, extends)?;
-            self.context.files.confirm(self.context.control)?;
+        self.write(table, |transaction, files| {
+            let plan = self.plan(transaction, files, query)?;
+            let rows = store(transaction, &table.text, &plan, mode, extends, self.script.request)?;
             self.annotate(transaction, &table.text)?;
             Ok(counted(table, "RowCount", rows))
         })
     }
 
     pub fn clear_table(&self, table: &Name) -> Result<Table> {
-        self.write(table, |transaction| transaction.clear(&table.text))?;
+        self.write(table, |transaction, _| transaction.clear(&table.text))?;
         Ok(Table::from_rows(strings(&["Status"]).into(), &[vec![Scalar::of("Success")]]))
     }
 
     pub fn rename_tables(&self, names: &[(Name, Name, bool)]) -> Result<Table> {
-        self.database.write(self.context.control, |transaction| {
+        self.session.write(self.control, |transaction, _| {
             let mut pairs = Vec::new();
             for (old, new, if_exists) in names {
                 if !if_exists || transaction.has_table(&old.text)? {
@@ -97,47 +104,33 @@ impl Runner<'_> {
                 }
             }
             transaction.rename(&pairs)?;
-            self.list_tables()
+            list_tables(transaction)
         })
     }
 
     pub fn drop_tables(&self, tables: &[Name], if_exists: bool) -> Result<Table> {
-        self.database.write(self.context.control, |transaction| {
+        self.session.write(self.control, |transaction, _| {
             for table in tables {
                 if !if_exists || transaction.has_table(&table.text)? {
                     transaction.drop_table(&table.text).map_err(|error| error.at(table.span))?;
                 }
             }
-            self.list_tables()
+            list_tables(transaction)
         })
     }
 
-    pub fn list_tables(&self) -> Result<Table> {
-        let rows = self
-            .database
-            .table_names()?
-            .iter()
-            .map(|name| self.describe(name))
-            .collect::<Result<Vec<_>>>()?;
-        Ok(Table::from_rows(strings(&DESCRIPTION).into(), &rows))
-    }
-
-    pub fn list_details(&self, names: &[String]) -> Result<Table> {
-        let row = |name: &String| {
-            let details = self.database.table_details(name, self.context.control)?;
-            Ok([self.describe(name)?, vec![Scalar::of(details.extents), Scalar::of(details.rows)]].concat())
-        };
-        let counts = ["TotalExtents", "TotalRowCount"].map(|name| Field::new(name, Type::Long));
-        let schema = strings(&DESCRIPTION).into_iter().chain(counts).collect();
-        Ok(Table::from_rows(schema, &names.iter().map(row).collect::<Result<Vec<_>>>()?))
+    pub fn show_details(&self) -> Result<Table> {
+        let database = self.snapshot();
+        list_details(&database, &database.table_names()?, self.control)
     }
 
     pub fn show_table(&self, table: &Name, aspect: TableAspect) -> Result<Table> {
+        let database = &self.snapshot();
         let shown = match aspect {
-            TableAspect::Details => self.list_details(std::slice::from_ref(&table.text)),
-            TableAspect::Schema => self.list_schemas([table], json_schema),
-            TableAspect::CslSchema => self.list_schemas([table], csl_schema),
-            TableAspect::Columns => self.database.table_schema(&table.text).map(|schema| {
+            TableAspect::Details => list_details(database, std::slice::from_ref(&table.text), self.control),
+            TableAspect::Schema => list_schemas(database, [table], json_schema),
+            TableAspect::CslSchema => list_schemas(database, [table], csl_schema),
+            TableAspect::Columns => database.table_schema(&table.text).map(|schema| {
                 let row = |field: &Field| vec![Scalar::of(&*field.name), Scalar::of(field.ty.name())];
                 let rows: Vec<_> = schema.iter().map(row).collect();
                 Table::from_rows(strings(&["AttributeName", "AttributeType"]).into(), &rows)
@@ -145,29 +138,45 @@ impl Runner<'_> {
         };
         shown.map_err(|error| error.at(table.span))
     }
-
-    fn list_schemas<'n>(
-        &self,
-        names: impl IntoIterator<Item = &'n Name>,
-        spell: fn(&str, &Schema) -> String,
-    ) -> Result<Table> {
-        let row = |Name { text: name, .. }: &Name| {
-            let mut row = self.describe(name)?;
-            row.insert(1, Scalar::of(spell(name, &self.database.table_schema(name)?)));
-            Ok(row)
-        };
-        let mut fields = strings(&DESCRIPTION);
-        fields.insert(1, Field::new("Schema", Type::String));
-        Ok(Table::from_rows(fields.into(), &names.into_iter().map(row).collect::<Result<Vec<_>>>()?))
-    }
-
-    fn describe(&self, name: &str) -> Result<Vec<Scalar>> {
-        let notes = self.database.table_notes(name)?;
-        Ok([name, &self.database.name(), &notes.folder, &notes.docstring].map(Scalar::of).into())
-    }
 }
 
-/// The columns of [`Runner::describe`].
+pub fn list_tables(database: &Snapshot) -> Result<Table> {
+    let rows =
+        database.table_names()?.iter().map(|name| describe(database, name)).collect::<Result<Vec<_>>>()?;
+    Ok(Table::from_rows(strings(&DESCRIPTION).into(), &rows))
+}
+
+fn list_details(database: &Snapshot, names: &[String], control: &Control) -> Result<Table> {
+    let row = |name: &String| {
+        let details = database.table_details(name, control)?;
+        Ok([describe(database, name)?, vec![Scalar::of(details.extents), Scalar::of(details.rows)]].concat())
+    };
+    let counts = ["TotalExtents", "TotalRowCount"].map(|name| Field::new(name, Type::Long));
+    let schema = strings(&DESCRIPTION).into_iter().chain(counts).collect();
+    Ok(Table::from_rows(schema, &names.iter().map(row).collect::<Result<Vec<_>>>()?))
+}
+
+fn list_schemas<'n>(
+    database: &Snapshot,
+    names: impl IntoIterator<Item = &'n Name>,
+    spell: fn(&str, &Schema) -> String,
+) -> Result<Table> {
+    let row = |Name { text: name, .. }: &Name| {
+        let mut row = describe(database, name)?;
+        row.insert(1, Scalar::of(spell(name, &database.table_schema(name)?)));
+        Ok(row)
+    };
+    let mut fields = strings(&DESCRIPTION);
+    fields.insert(1, Field::new("Schema", Type::String));
+    Ok(Table::from_rows(fields.into(), &names.into_iter().map(row).collect::<Result<Vec<_>>>()?))
+}
+
+fn describe(database: &Snapshot, name: &str) -> Result<Vec<Scalar>> {
+    let notes = database.table_notes(name)?;
+    Ok([name, &database.database_name(), &notes.folder, &notes.docstring].map(Scalar::of).into())
+}
+
+/// The columns of [`describe`].
 const DESCRIPTION: [&str; 4] = ["TableName", "DatabaseName", "Folder", "DocString"];
 
 fn csl_schema(_table: &str, schema: &Schema) -> String {

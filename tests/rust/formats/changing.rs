@@ -24,7 +24,7 @@ fn read_while(
         let table = numbers(first);
         let mut batches = table.batches.iter().cloned().map(Ok);
         formats::export(
-            &folder.path(name),
+            folder.path(name).into(),
             ExportOptions::new(format),
             &table.schema,
             &mut batches,

@@ -48,8 +48,14 @@ fn an_export_replaces_a_file_only_when_told_and_complete() {
     options.set("overwrite", Value::Bool(true)).unwrap();
     let mut failing = [Ok(table.to_batch()), Err(kqlite::error::Error::interrupted())].into_iter();
     assert!(
-        formats::export(&folder.path("t.csv"), options, &table.schema, &mut failing, &Control::default())
-            .is_err()
+        formats::export(
+            folder.path("t.csv").into(),
+            options,
+            &table.schema,
+            &mut failing,
+            &Control::default()
+        )
+        .is_err()
     );
     assert_eq!(folder.read("t.csv"), "old:long | 1");
     assert_eq!(folder.0.path().read_dir().unwrap().count(), 1);

@@ -104,10 +104,10 @@ fn a_late_value_decides_a_type_whatever_the_statement_does() {
         .with("t.jsonl", format!("{}{{\"b\":2}}", "{\"a\":1}\n".repeat(50)))
         .with("broken.csv", format!("a\n{}1,2\n", "1\n".repeat(50)));
     let in_file = Options { path: Some(folder.path("t.db").into()), ..Options::default() };
-    for mut session in [support::session(), Session::open(in_file).unwrap()] {
-        let mut run = |kql: &str| {
+    for session in [support::session(), Session::open(in_file).unwrap()] {
+        let run = |kql: &str| {
             let kql = kql.replace("file('", &format!("file(@'{}", folder.path("")));
-            support::last(&mut session, &kql, &Control::new(1, 2))
+            support::last(&session, &kql, &Control::new(1, 2))
                 .map_or_else(|e| e.to_string(), |t| describe(&t))
         };
         let first = "Id:string,Late:long,Day:datetime | '1',null,'2025-02-01T00:00:00Z'";
@@ -129,7 +129,7 @@ fn a_late_value_decides_a_type_whatever_the_statement_does() {
 fn a_file_that_keeps_to_its_start_is_read_once() {
     let folder = Folder::new().with("t.csv", format!("n,d\n{}", "1,[2]\n".repeat(100)));
     let control = Control::new(1, 2);
-    let table = OpenFiles::guessing(&control, |files| {
+    let table = OpenFiles::default().guessing(&control, |files| {
         let table =
             collect(files.open(&[folder.path("t.csv")], &ReadOptions::default(), &control)?, &control);
         std::fs::remove_file(folder.path("t.csv")).unwrap();
@@ -215,7 +215,8 @@ fn patterns_merge_files_by_column_name() {
         &folder.read_as("in [old]/1.csv", None, &[("delimeter", ";")]),
         &["did you mean `delimiter`"],
     );
-    let refusal = formats::local_path("https://example.invalid/a.csv?sig=secret").unwrap_err().to_string();
+    let refusal =
+        kqlite::file::local_path("https://example.invalid/a.csv?sig=secret").unwrap_err().to_string();
     assert!(refusal.contains("local") && !refusal.contains("secret"));
 }
 

@@ -46,10 +46,11 @@ impl Folder {
             settings.iter().try_for_each(|(name, value)| options.set(name, Value::String(value)))?;
             let patterns = [self.path(pattern)];
             match schema {
-                Some(schema) => collect(formats::open_as(&patterns, schema, &options, control)?, control),
-                None => OpenFiles::guessing(control, |files| {
-                    collect(files.open(&patterns, &options, control)?, control)
-                }),
+                Some(schema) => {
+                    collect(OpenFiles::default().open_as(&patterns, schema, &options, control)?, control)
+                }
+                None => OpenFiles::default()
+                    .guessing(control, |files| collect(files.open(&patterns, &options, control)?, control)),
             }
         };
         let [whole, pieces] = [Control::default(), Control::new(1, 3)].map(|control| match read(&control) {
@@ -66,7 +67,7 @@ impl Folder {
 
     fn export(&self, name: &str, options: ExportOptions, table: &Table) -> Result<Exported> {
         let mut batches = table.batches.iter().flat_map(|batch| batch.clone().split(1)).map(Ok);
-        formats::export(&self.path(name), options, &table.schema, &mut batches, &Control::default())
+        formats::export(self.path(name).into(), options, &table.schema, &mut batches, &Control::default())
     }
 }
 

@@ -45,7 +45,7 @@ fn an_error_an_interrupt_or_a_panic_changes_nothing() {
                     })
                 }));
                 assert!(!matches!(outcome, Ok(Ok(_))));
-                assert_eq!(database.table_names().unwrap(), ["T"]);
+                assert_eq!(now(&database).table_names().unwrap(), ["T"]);
                 assert_eq!(longs(&read(database, "T")), [0, 1, 2]);
             }
         }
@@ -63,8 +63,7 @@ fn waiting_for_a_lock_can_be_interrupted() {
     let refusal =
         database.write(&control, |transaction| transaction.replace("T", &numbers(0..1))).unwrap_err();
     assert_eq!(refusal.kind(), ErrorKind::Interrupted);
-    let _watch = database.watch(&control);
-    assert_eq!(database.table_names().unwrap_err().kind(), ErrorKind::Interrupted);
+    assert_eq!(database.snapshot(&control).table_names().unwrap_err().kind(), ErrorKind::Interrupted);
 }
 
 #[test]

@@ -40,13 +40,16 @@ fn every_kind_of_table_is_read_and_the_file_is_not_modified() {
     );
     let before = std::fs::read(file.path()).unwrap();
     let database = file.open();
-    assert_eq!(database.table_names().unwrap(), ["Both", "Broken", "Hiding", "Keyed", "Plain", "Search"]);
+    assert_eq!(
+        now(&database).table_names().unwrap(),
+        ["Both", "Broken", "Hiding", "Keyed", "Plain", "Search"]
+    );
     assert_eq!(show(&database, "Plain"), "id:long,twice:long | -3,-6 | 5,10");
     assert_eq!(show(&database, "Keyed"), r#"k:string | "a" | "b""#);
     assert_eq!(show(&database, "Hiding"), "rowid:long,oid:long,_rowid_:long | 2,2,2 | 2,1,1");
     assert_eq!(show(&database, "Both"), r#"k:dynamic | "a" | "b" | 2"#);
     assert_eq!(show(&database, "Search"), r#"body:string | "words""#);
-    assert!(database.table("Broken").err().unwrap().message().contains("Gone"));
+    assert!(now(&database).table("Broken").err().unwrap().message().contains("Gone"));
     drop(database);
     assert!(std::fs::read(file.path()).unwrap() == before);
     assert_eq!(file.path().parent().unwrap().read_dir().unwrap().count(), 1);
@@ -58,7 +61,7 @@ fn scans_of_a_view_can_interleave() {
         "CREATE VIEW V AS WITH s(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM s LIMIT 50) SELECT n FROM s",
     );
     let (database, control, demand) = (file.open(), tiny(), Demand::of(vec![true]));
-    let view = database.table("V").unwrap().unwrap();
+    let view = now(&database).table("V").unwrap().unwrap();
     let batches = || view.scan(&demand, &control).unwrap().batches(&control).map(Result::unwrap);
     let (left, right) = batches().zip(batches()).unzip();
     for side in [left, right] {
@@ -76,7 +79,7 @@ fn adxlite_files_keep_their_types() {
     let database = file.open();
     let expected = r#"at:datetime,ok:bool | "2024-03-07T08:20:30.0000000Z",true"#;
     assert_eq!(
-        (database.table_names().unwrap(), show(&database, "T")),
+        (now(&database).table_names().unwrap(), show(&database, "T")),
         (vec!["T".to_owned()], expected.into())
     );
     database.write(&tiny(), |transaction| transaction.rename(&[("T", "U")])).unwrap();
@@ -100,6 +103,6 @@ fn writing_respects_what_the_owner_set_up() {
     assert_eq!(refusal.kind(), ErrorKind::Unsupported);
 
     put(&database, "t", &numbers(0..1));
-    assert_eq!(file.open().table_names().unwrap(), ["Loose", "T", "t"]);
+    assert_eq!(now(&file.open()).table_names().unwrap(), ["Loose", "T", "t"]);
     assert_eq!(file.ask::<i64>("PRAGMA user_version"), 42);
 }

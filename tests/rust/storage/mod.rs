@@ -4,6 +4,7 @@ mod extents;
 mod failures;
 mod foreign;
 mod outside;
+mod sharing;
 mod values;
 
 use std::path::PathBuf;
@@ -11,7 +12,7 @@ use std::path::PathBuf;
 use kqlite::error::Result;
 use kqlite::runtime::Control;
 use kqlite::source::{Bound, Comparison, Demand, Source};
-use kqlite::storage::Database;
+use kqlite::storage::{Database, Snapshot};
 use kqlite::types::{AsValue, Batch, Column, Field, Scalar, Table, Type, Value};
 use rusqlite::Connection;
 use tempfile::TempDir;
@@ -89,14 +90,26 @@ pub fn scan(source: &dyn Source, demand: &Demand, control: &Control) -> Table {
     Table::new(source.schema().clone(), source.scan(demand, control).unwrap().collect(control).unwrap())
 }
 
+fn now(database: &Database) -> Snapshot {
+    database.snapshot(&Control::default())
+}
+
 pub fn read(database: &Database, name: &str) -> Table {
-    let source = database.table(name).unwrap().unwrap();
+    read_in(&now(database), name)
+}
+
+fn read_in(snapshot: &Snapshot, name: &str) -> Table {
+    let source = snapshot.table(name).unwrap().unwrap();
     scan(&*source, &Demand::everything(source.schema()), &Control::default())
 }
 
 /// A table's columns and rows on one line.
 pub fn show(database: &Database, name: &str) -> String {
-    let table = read(database, name);
+    show_in(&now(database), name)
+}
+
+fn show_in(snapshot: &Snapshot, name: &str) -> String {
+    let table = read_in(snapshot, name);
     let columns: Vec<_> = table.schema.iter().map(|field| format!("{}:{}", field.name, field.ty)).collect();
     let rows = table.rows().map(|row| row.iter().map(|cell| cell.to_json()).collect::<Vec<_>>().join(","));
     std::iter::once(columns.join(",")).chain(rows).collect::<Vec<_>>().join(" | ")
@@ -107,7 +120,7 @@ pub fn longs(table: &Table) -> Vec<i64> {
 }
 
 fn extents(database: &Database, name: &str) -> usize {
-    database.table_details(name, &Control::default()).unwrap().extents
+    now(database).table_details(name, &Control::default()).unwrap().extents
 }
 
 /// Compares types too, also within dynamic values, and tells missing from empty.

@@ -73,7 +73,7 @@ fn a_table_renamed_outside_keeps_its_types() {
     let database = file.open();
     put(&database, "T", &table(vec![("t", Column::from_values(Type::Timespan, ["1h"]))]));
     file.sql("ALTER TABLE T RENAME TO U");
-    assert_eq!(database.table_names().unwrap(), ["U"]);
+    assert_eq!(now(&database).table_names().unwrap(), ["U"]);
     put(&database, "T", &numbers(0..1));
     assert_eq!(show(&database, "U"), "t:timespan | \"01:00:00\"");
     assert_eq!(show(&database, "T"), "n:long | 0");
@@ -118,14 +118,15 @@ fn a_query_sees_one_state_and_locks_nothing_afterwards() {
     put(&file.open(), "U", &numbers(0..2));
     let (database, other) = (file.open(), file.connect());
     other.busy_timeout(std::time::Duration::ZERO).unwrap();
-    let held = database.table("T").unwrap();
+    let held = now(&database).table("T").unwrap();
     assert!(other.execute_batch("DELETE FROM U").is_err());
     drop(held);
     other.execute_batch("PRAGMA journal_mode = WAL").unwrap();
 
-    let held = database.table("T").unwrap();
+    let held = now(&database);
+    held.table("T").unwrap();
     other.execute_batch("DELETE FROM U").unwrap();
-    assert_eq!(show(&database, "U"), "n:long | 0 | 1");
+    assert_eq!(show_in(&held, "U"), "n:long | 0 | 1");
     drop(held);
     assert_eq!(show(&database, "U"), "n:long");
 }

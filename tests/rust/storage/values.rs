@@ -146,7 +146,7 @@ fn odd_names_survive() {
         .unwrap();
     for change in ["SELECT 1", "DELETE FROM __kqlite_manifests"] {
         file.sql(change);
-        assert_eq!(database.table_names().unwrap().len(), names.len() + 1);
+        assert_eq!(now(&database).table_names().unwrap().len(), names.len() + 1);
         assert_same(&read(&database, "Wide"), &wide);
         names.iter().zip(0..).for_each(|(name, n)| assert_eq!(longs(&read(&database, name)), [n]));
     }
@@ -175,10 +175,10 @@ fn a_file_of_format_1_opens_and_takes_more_rows() {
     let file = File::new();
     std::fs::write(file.path(), include_bytes!("../../fixtures/format-1.db")).unwrap();
     let database = file.open();
-    assert_eq!(database.table_names().unwrap(), ["Extremes", "extremes"]);
+    assert_eq!(now(&database).table_names().unwrap(), ["Extremes", "extremes"]);
     assert_same(&read(&database, "Extremes"), &extremes());
-    assert_eq!(database.function("greet").unwrap(), Some(greeting()));
-    assert_eq!(database.table_notes("extremes").unwrap(), greeting().notes);
+    assert_eq!(now(&database).function("greet").unwrap(), Some(greeting()));
+    assert_eq!(now(&database).table_notes("extremes").unwrap(), greeting().notes);
     append(&database, "extremes", &numbers(3..5)).unwrap();
     file.sql("INSERT INTO extremes_2 VALUES (5); UPDATE Extremes SET b = b");
     assert_eq!(longs(&read(&database, "extremes")), [0, 1, 2, 3, 4, 5]);

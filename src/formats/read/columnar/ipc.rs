@@ -12,7 +12,7 @@ use arrow_ipc::{MessageHeader, MetadataVersion, convert, root_as_footer, root_as
 use arrow_schema::{DataType, Field, SchemaRef, UnionMode};
 
 use super::guard::{Damaged, guarded, read_claimed, require};
-use super::{Decoded, Scan};
+use super::scan::{Decoded, Scan};
 use crate::error::Result;
 use crate::formats::arrow::bridge;
 use crate::formats::read::input::{Input, Stored};

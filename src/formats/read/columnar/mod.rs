@@ -6,6 +6,7 @@ mod ipc;
 mod pages;
 mod parquet;
 mod parquet_schema;
+mod scan;
 mod thrift;
 
 use std::sync::Arc;
@@ -17,9 +18,10 @@ use self::guard::guarded;
 use self::implied::Implied;
 use self::ipc::IpcFile;
 use self::parquet::ParquetFile;
+use self::scan::{Decoded, Scan};
 use super::evidence::Evidence;
 use super::input::Input;
-use super::options::Format;
+use super::reader::{Opened, Opening, Reader};
 use super::targets::{Target, Targets};
 use crate::error::{Error, Result};
 use crate::formats::arrow::{bridge, import, kql_type, unmatched_type};
@@ -28,7 +30,7 @@ use crate::source::{Bound, Demand};
 use crate::stream::{Emit, Stream};
 use crate::types::{Column, Type};
 
-pub(super) struct ColumnarFile {
+struct ColumnarFile {
     input: Input,
     /// Each stored column's name and type.
     stored: Vec<(String, Result<Type>)>,
@@ -42,29 +44,31 @@ enum Contents {
     Ipc(IpcFile),
 }
 
-/// What a scan asks of a format's reader.
-struct Scan<'a> {
-    input: &'a Input,
-    control: &'a Control,
-    /// Positions among the stored columns, in rising order.
-    wanted: Vec<usize>,
-    deliver: Box<dyn Fn(Decoded, Emit) -> Result<()> + Send + Sync + 'a>,
+pub(super) fn is_parquet(head: &[u8]) -> bool {
+    (head.starts_with(b"PAR1") || head.starts_with(b"PARE")) && head.contains(&0)
 }
 
-/// Some rows of the wanted columns.
-struct Decoded<'d> {
-    first_row: usize,
-    rows: usize,
-    fields: &'d [Field],
-    arrays: &'d [ArrayRef],
+pub(super) fn is_ipc(head: &[u8]) -> bool {
+    head.starts_with(b"ARROW1\0\0") || head.starts_with(&[0xff; 4])
+}
+
+pub(super) fn open_parquet(opening: Opening) -> Opened {
+    let contents = Contents::Parquet(ParquetFile::open(&opening.input, opening.control)?);
+    ColumnarFile::open(opening, contents)
+}
+
+pub(super) fn open_ipc(opening: Opening) -> Opened {
+    let contents = Contents::Ipc(IpcFile::open(&opening.input)?);
+    ColumnarFile::open(opening, contents)
 }
 
 impl ColumnarFile {
-    pub fn open(input: Input, format: Format, control: &Control) -> Result<ColumnarFile> {
-        let contents = match format {
-            Format::Parquet => Contents::Parquet(ParquetFile::open(&input, control)?),
-            _ => Contents::Ipc(IpcFile::open(&input)?),
-        };
+    fn open(Opening { input, options, .. }: Opening, contents: Contents) -> Opened {
+        if options.timezone.is_some() {
+            let message =
+                format!("`timezone` is for times written as text, and `{}` has typed columns", input.label);
+            return Err(Error::execution(message).hint("convert a column with `datetime_local_to_utc`"));
+        }
         let typed =
             |(name, field): (&str, Option<&arrow_schema::Field>)| (name.to_owned(), kql_type_of(name, field));
         let stored = match &contents {
@@ -80,31 +84,28 @@ impl ColumnarFile {
                 }
             }
         }
-        Ok(file)
+        Ok(Box::new(file))
     }
 
-    pub fn label(&self) -> &str {
-        &self.input.label
-    }
-
-    pub fn names(&self) -> impl Iterator<Item = &str> {
+    fn names(&self) -> impl Iterator<Item = &str> {
         let stored = self.stored.iter().map(|(name, _)| name.as_str());
         stored.chain(self.implied.iter().map(|(name, _)| name.as_str()))
     }
+}
 
-    pub fn columns(&self) -> Vec<(String, Evidence)> {
+impl Reader for ColumnarFile {
+    fn label(&self) -> &str {
+        &self.input.label
+    }
+
+    fn columns(&self) -> Vec<(String, Evidence)> {
         let stored =
             self.stored.iter().map(|(_, ty)| Evidence::of_type(*ty.as_ref().unwrap_or(&Type::Dynamic)));
         let evidence = stored.chain(self.implied.iter().map(|(_, implied)| implied.evidence()));
         self.names().map(String::from).zip(evidence).collect()
     }
 
-    pub fn scan<'a>(
-        &'a self,
-        targets: Targets<'a>,
-        demand: &Demand,
-        control: &'a Control,
-    ) -> Result<Stream<'a>> {
+    fn scan<'a>(&'a self, targets: Targets<'a>, demand: &Demand, control: &'a Control) -> Result<Stream<'a>> {
         let wanted: Vec<usize> =
             (0..self.stored.len()).filter(|&index| targets.columns[index].is_some()).collect();
         if let Some(error) = wanted.iter().find_map(|&index| self.stored[index].1.as_ref().err()) {
@@ -124,7 +125,9 @@ impl ColumnarFile {
             Contents::Ipc(file) => file.scan(scan),
         }
     }
+}
 
+impl ColumnarFile {
     fn emit(&self, decoded: Decoded, targets: &Targets, control: &Control, emit: Emit) -> Result<()> {
         let Decoded { first_row, rows, fields, arrays } = decoded;
         let mut stored = fields.iter().zip(arrays);

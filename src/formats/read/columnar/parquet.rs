@@ -10,7 +10,8 @@ use polars_arrow::datatypes::ArrowDataType as Arrow;
 
 use super::guard::{Damaged, guarded, read_claimed, require};
 use super::parquet_schema::{self, ParquetColumn};
-use super::{Decoded, Scan, pages, thrift};
+use super::scan::{Decoded, Scan};
+use super::{pages, thrift};
 use crate::error::{Error, Result};
 use crate::formats::arrow::{bridge, import};
 use crate::formats::read::input::{Input, Stored};

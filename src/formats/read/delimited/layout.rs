@@ -4,13 +4,13 @@ use super::sample::Sample;
 use super::split::{Dialect, Escaping, Fields, Marks, SAY_UNQUOTED};
 use crate::formats::read::grid::{Grid, MOST_COLUMNS, Slot, too_many_columns};
 use crate::formats::read::input::{Flaw, line_end, not_utf8, utf8};
-use crate::formats::read::options::{Format, ReadOptions};
+use crate::formats::read::options::ReadOptions;
 
 /// Windows' Event Viewer names every column but the last, the message.
 const EVENT_VIEWER_NAMES: [&str; 4] = ["Date and Time", "Source", "Event ID", "Task Category"];
 
-pub(in crate::formats::read) struct Layout {
-    dialect: Dialect,
+pub(super) struct Layout {
+    pub dialect: Dialect,
     /// The bytes before the first row of data.
     pub skip: usize,
     /// One per column, as written. Empty where the column has none.
@@ -27,11 +27,11 @@ impl Layout {
     /// For a declared schema: nothing is detected.
     pub fn declared(
         head: &[u8],
-        format: Format,
+        dialect: Dialect,
         columns: usize,
         options: &ReadOptions,
     ) -> Result<Layout, Flaw> {
-        let (dialect, start) = (dialect(head, format, options), skipped(head, options)?);
+        let start = skipped(head, options)?;
         let first = (options.header == Some(true))
             .then(|| Sample::new(head, start, dialect).records.into_iter().next());
         let skip = first.flatten().map_or(start, |header| header.end);
@@ -50,8 +50,7 @@ impl Layout {
         }
     }
 
-    pub fn detect(head: &[u8], format: Format, options: &ReadOptions) -> Result<Layout, Flaw> {
-        let mut usual = dialect(head, format, options);
+    pub fn detect(head: &[u8], mut usual: Dialect, options: &ReadOptions) -> Result<Layout, Flaw> {
         let mut is_settled = options.delimiter.is_some() || usual.delimiter != b',';
         let mut start = skipped(head, options)?;
         if let [b's', b'e', b'p', b'=', delimiter @ (b'\t' | b' ' | b'#'..=b'~'), b'\r' | b'\n', ..] = head {
@@ -114,16 +113,8 @@ impl Layout {
         Ok(layout)
     }
 
-    pub fn delimiter(&self) -> u8 {
-        self.dialect.delimiter
-    }
-
-    pub fn whole_records(&self, text: &[u8]) -> usize {
-        self.dialect.whole_records(text)
-    }
-
     /// Notes the cells of the columns that are `wanted`.
-    pub fn split<'a>(&self, text: &'a str, wanted: &[bool]) -> Result<Grid<'a>, Flaw> {
+    pub fn cells<'a>(&self, text: &'a str, wanted: &[bool]) -> Result<Grid<'a>, Flaw> {
         let bytes = text.as_bytes();
         let marks = Marks::new(bytes, self.dialect);
         let mut fields = Fields::new(bytes, &marks, self.dialect);
@@ -201,21 +192,9 @@ impl Layout {
     }
 }
 
-fn dialect(head: &[u8], format: Format, options: &ReadOptions) -> Dialect {
-    let usual = if let Format::Delimited(delimiter) = format { delimiter } else { b'\t' };
-    let delimiter = options.delimiter.unwrap_or(usual);
-    let escaping = match options.quoted {
-        _ if format == Format::EscapedTabs => Escaping::Backslashes,
-        Some(true) => Escaping::Quotes,
-        None if !is_unquoted_log(head) => Escaping::Quotes,
-        _ => Escaping::None,
-    };
-    Dialect { delimiter, escaping, is_spaced: false }
-}
-
 /// Zeek never quotes, nor do most writers of W3C logs, so a quote there is a remote client's text. The others, such
 /// as proxies and Exchange, show it by commas between their names, or by a line with more fields than names.
-fn is_unquoted_log(head: &[u8]) -> bool {
+pub(super) fn is_unquoted_log(head: &[u8]) -> bool {
     let lines = || head.split(|&byte| byte == b'\n' || byte == b'\r').filter(|line| !line.is_empty());
     let is_blank = |byte: &u8| b" \t".contains(byte);
     let mut comments = lines().take_while(|line| line.starts_with(b"#"));

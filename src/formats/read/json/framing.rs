@@ -3,7 +3,7 @@
 
 use jiter::{JiterError, Peek};
 
-use super::{ends_early, invalid, parser};
+use super::syntax::{ends_early, invalid, parser};
 use crate::formats::read::input::Flaw;
 use crate::types::replace_lone_surrogates;
 
@@ -49,7 +49,7 @@ fn says_truncated(key: &str, value: &[u8]) -> bool {
 
 /// The key of the list of records, if the first value is an object with nothing else of substance.
 /// Where more values follow, they could well be records themselves, so only well-known keys count.
-pub(in crate::formats::read) fn envelope_key(head: &[u8]) -> Option<String> {
+pub(super) fn envelope_key(head: &[u8]) -> Option<String> {
     let mut json = parser(head);
     let mut found = None;
     let mut next = json.next_object().ok()?.map(str::to_owned);
@@ -74,7 +74,7 @@ enum Place {
     EnvelopeList,
 }
 
-pub(in crate::formats::read) struct Framer {
+pub(super) struct Framer {
     envelope_key: Option<String>,
     place: Place,
 }

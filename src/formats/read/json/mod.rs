@@ -3,37 +3,94 @@
 mod framing;
 mod records;
 mod response;
+mod syntax;
 
-use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType};
+use self::framing::Framer;
+use self::response::Response;
+use super::grid::Grid;
+use super::input::{Chunk, Flaw, Input};
+use super::reader::{Opened, Opening};
+use super::survey::Survey;
+use super::text_file::{Cut, Naming, Records, TextFile};
+use crate::types::{Field, replace_lone_surrogates};
 
-pub(super) use framing::{Framer, envelope_key};
-pub(super) use records::{is_cli_output, split_objects, split_rows};
-pub(super) use response::{Response, envelope_fields};
-
-use super::input::Flaw;
-use crate::types::MAX_JSON_DEPTH;
-
-pub(super) fn parser(text: &[u8]) -> Jiter<'_> {
-    Jiter::new(text).with_allow_inf_nan()
+pub(super) fn starts_records(head: &[u8]) -> bool {
+    let mut marks = head.iter().filter(|byte| !byte.is_ascii_whitespace());
+    matches!((marks.next(), marks.next()), (Some(b'{'), Some(b'"')) | (Some(b'['), Some(b'{')))
 }
 
-fn ends_early(error: &JiterError) -> bool {
-    use JsonErrorType::*;
-    matches!(
-        error.error_type,
-        JiterErrorType::JsonError(
-            EofWhileParsingList | EofWhileParsingObject | EofWhileParsingString | EofWhileParsingValue
-        )
-    )
-}
-
-/// `start` is where the parser's text begins.
-fn invalid(start: usize, error: &JiterError) -> Flaw {
-    match &error.error_type {
-        _ if ends_early(error) => Flaw::new(start, "the JSON that starts here is cut short"),
-        JiterErrorType::JsonError(JsonErrorType::RecursionLimitExceeded) => {
-            Flaw::new(start, format!("the JSON nests more than {MAX_JSON_DEPTH} levels deep"))
-        }
-        reason => Flaw::new(start + error.index, format!("not valid JSON: {reason}")),
+pub(super) fn open(mut opening: Opening) -> Opened {
+    replace_lone_surrogates(&mut opening.head);
+    let Opening { ref input, ref head, declared, control, .. } = opening;
+    let is_declared = |key: &str| declared.is_some_and(|schema| schema.position(key).is_some());
+    if Response::starts(head) && !is_declared("tables") && !is_declared("Tables") {
+        let whole = Chunk::at_start(input.whole(control)?);
+        let Response { fields, rows } =
+            Response::read(&whole.bytes).map_err(|flaw| input.locate(&whole, flaw))?;
+        let input = Input::of_text(&input.label, rows);
+        return Ok(Box::new(TextFile::new(Opening { input, ..opening }, Rows(fields))));
     }
+    let envelope_key = framing::envelope_key(head).filter(|key| !is_declared(key));
+    let fields = if envelope_key.is_some() { response::envelope_fields(head) } else { Vec::new() };
+    let is_cli_output = memchr::memmem::find(head, b"\"PrimaryResult\"").is_some();
+    let objects = Objects { envelope_key, fields, is_cli_output };
+    let file = TextFile::new(opening, objects.clone());
+    if is_cli_output
+        && file.find_map(control, |grid| (!records::is_cli_output(grid)).then_some(()))?.is_some()
+    {
+        return Ok(Box::new(file.with_records(Objects { is_cli_output: false, ..objects })));
+    }
+    Ok(Box::new(file))
+}
+
+#[derive(Clone)]
+struct Objects {
+    envelope_key: Option<String>,
+    /// Those that the envelope declares.
+    fields: Vec<Field>,
+    is_cli_output: bool,
+}
+
+impl Records for Objects {
+    fn survey(&self) -> Survey {
+        Survey::of_keys(&self.fields)
+    }
+
+    fn cutter(&self) -> Cut {
+        cutter(self.envelope_key.clone())
+    }
+
+    fn split<'t>(&self, text: &'t str, _: &[bool]) -> Result<Grid<'t>, Flaw> {
+        records::split_objects(text, self.is_cli_output)
+    }
+
+    fn naming(&self) -> Naming {
+        Naming::ByKey
+    }
+}
+
+/// The rows of a query response.
+struct Rows(Vec<Field>);
+
+impl Records for Rows {
+    fn survey(&self) -> Survey {
+        Survey::of_types(self.0.iter().map(|field| (&*field.name, field.ty)))
+    }
+
+    fn cutter(&self) -> Cut {
+        cutter(None)
+    }
+
+    fn split<'t>(&self, text: &'t str, _: &[bool]) -> Result<Grid<'t>, Flaw> {
+        records::split_rows(text, self.0.len())
+    }
+
+    fn naming(&self) -> Naming {
+        Naming::Declared
+    }
+}
+
+fn cutter(envelope_key: Option<String>) -> Cut {
+    let mut framer = Framer::new(envelope_key);
+    Box::new(move |text, is_last| framer.whole_records(text, is_last))
 }

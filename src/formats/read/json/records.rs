@@ -2,12 +2,12 @@
 
 use jiter::{Jiter, JiterError, Peek};
 
-use super::{invalid, parser};
+use super::syntax::{invalid, parser};
 use crate::formats::read::grid::{Grid, MOST_COLUMNS, Names, Slot, Spelling, too_many_columns};
 use crate::formats::read::input::Flaw;
 
 /// Splits objects by their keys. In the Azure CLI's output, strings stand for values of any type.
-pub(in crate::formats::read) fn split_objects(text: &str, is_cli_output: bool) -> Result<Grid<'_>, Flaw> {
+pub(super) fn split_objects(text: &str, is_cli_output: bool) -> Result<Grid<'_>, Flaw> {
     let (mut keys, mut columns) = (Names::default(), Vec::<Vec<Slot>>::new());
     let strings = if is_cli_output { Spelling::JsonText } else { Spelling::JsonString };
     let rows = each_record(text, b'{', |json, start, row| {
@@ -37,7 +37,7 @@ pub(in crate::formats::read) fn split_objects(text: &str, is_cli_output: bool) -
 }
 
 /// Splits arrays of `width` values by position.
-pub(in crate::formats::read) fn split_rows(text: &str, width: usize) -> Result<Grid<'_>, Flaw> {
+pub(super) fn split_rows(text: &str, width: usize) -> Result<Grid<'_>, Flaw> {
     let mut columns = vec![Vec::new(); width];
     let rows = each_record(text, b'[', |json, start, row| {
         let failed = |error| invalid(start, &error);
@@ -59,7 +59,7 @@ pub(in crate::formats::read) fn split_rows(text: &str, width: usize) -> Result<G
 }
 
 /// Whether every row is marked as the Azure CLI marks them, and holds only strings.
-pub(in crate::formats::read) fn is_cli_output(grid: &Grid) -> bool {
+pub(super) fn is_cli_output(grid: &Grid) -> bool {
     let marks = grid.keys.as_ref().and_then(|keys| grid.columns.get(keys.get_index_of("TableName")?));
     let is_mark = |slot: &&Slot| &grid.text[slot.start as usize..slot.end as usize] == "\"PrimaryResult\"";
     marks.into_iter().flatten().filter(is_mark).count() == grid.rows

@@ -5,11 +5,11 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::framing::blank;
-use super::parser;
+use super::syntax::parser;
 use crate::formats::read::input::{Flaw, utf8};
 use crate::types::{Field, Type};
 
-pub(in crate::formats::read) struct Response {
+pub(super) struct Response {
     pub fields: Vec<Field>,
     /// The response with all but its lists of rows blanked, so that line numbers hold.
     pub rows: Vec<u8>,
@@ -82,7 +82,7 @@ impl Declaration {
 }
 
 /// The columns that Defender declares beside its list of records. Empty unless all their types are Kusto's.
-pub(in crate::formats::read) fn envelope_fields(head: &[u8]) -> Vec<Field> {
+pub(super) fn envelope_fields(head: &[u8]) -> Vec<Field> {
     let mut json = parser(head);
     let fields = seek(&mut json, &["Schema", "schema"]).and_then(|()| {
         let start = json.current_index();

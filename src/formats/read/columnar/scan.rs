@@ -1,0 +1,26 @@
+//! What passes between a scan and the decoder of either format.
+
+use arrow_array::ArrayRef;
+use polars_arrow::datatypes::Field;
+
+use crate::error::Result;
+use crate::formats::read::input::Input;
+use crate::runtime::Control;
+use crate::stream::Emit;
+
+/// What a scan asks of a format's reader.
+pub(super) struct Scan<'a> {
+    pub input: &'a Input,
+    pub control: &'a Control,
+    /// Positions among the stored columns, in rising order.
+    pub wanted: Vec<usize>,
+    pub deliver: Box<dyn Fn(Decoded, Emit) -> Result<()> + Send + Sync + 'a>,
+}
+
+/// Some rows of the wanted columns.
+pub(super) struct Decoded<'d> {
+    pub first_row: usize,
+    pub rows: usize,
+    pub fields: &'d [Field],
+    pub arrays: &'d [ArrayRef],
+}

@@ -1,0 +1,94 @@
+//! Open inputs as one table.
+
+use std::sync::Arc;
+
+use super::input::Input;
+use super::options::ReadOptions;
+use super::reader::Reader;
+use super::reading::Reading;
+use super::registry;
+use super::targets::{Target, Targets};
+use crate::error::{Error, Result};
+use crate::runtime::Control;
+use crate::source::{Demand, Source};
+use crate::stream::Stream;
+use crate::types::{Schema, Table};
+
+/// Reads `text` as `externaldata` reads a file. It is CSV unless the options say otherwise.
+pub fn read_inline(text: &str, schema: &Schema, options: &ReadOptions) -> Result<Table> {
+    let control = Control::default();
+    let options = ReadOptions { format: options.format.or(Some("csv")), ..options.clone() };
+    let part = Part::declared(Input::of_text("inline data", text.into()), schema, &options, &control)?;
+    let files = Files { schema: schema.clone(), parts: vec![part] };
+    let batches = files.scan(&Demand::everything(schema), &control)?.collect(&control)?;
+    Ok(Table::new(schema.clone(), batches))
+}
+
+pub(super) struct Files {
+    pub schema: Schema,
+    pub parts: Vec<Part>,
+}
+
+pub(super) struct Part {
+    pub file: Arc<dyn Reader>,
+    /// One per column of the file; `None` where the table leaves it out.
+    pub targets: Vec<Option<Target>>,
+}
+
+impl Files {
+    /// Whether both make the same table of the same files.
+    pub fn reads_as(&self, other: &Files) -> bool {
+        let same_targets = |(ours, theirs): (&Part, &Part)| ours.targets == theirs.targets;
+        self.schema == other.schema && self.parts.iter().zip(&other.parts).all(same_targets)
+    }
+}
+
+impl Part {
+    /// Delimited text goes by position, and other formats by name.
+    pub fn declared(input: Input, schema: &Schema, options: &ReadOptions, control: &Control) -> Result<Part> {
+        let file = registry::open(input, Some(schema), options, control)?;
+        let positions: foldhash::HashMap<&str, usize> = schema.names().zip(0..).collect();
+        let target = |key: String| {
+            let position = *positions.get(key.as_str())?;
+            let reading = Reading::declared(schema[position].ty, options);
+            Some(Target {
+                key,
+                position,
+                reading: Reading { parses_scalars: !file.declares_types(), ..reading },
+            })
+        };
+        let targets = names_under(&*file, schema, control)?.into_iter().map(target).collect();
+        Ok(Part { file: file.into(), targets })
+    }
+}
+
+/// The names of the columns that a scan under `schema` offers.
+fn names_under(file: &dyn Reader, schema: &Schema, control: &Control) -> Result<Vec<String>> {
+    let declared = || schema.names().map(String::from).collect();
+    let Some(own) = file.keys(control)? else { return Ok(declared()) };
+    if !own.is_empty() && own.iter().all(|name| schema.position(name).is_none()) {
+        let shown: Vec<&str> = own.iter().take(10).map(String::as_str).collect();
+        return Err(Error::schema(format!("`{}` has none of the declared columns", file.label()))
+            .hint(format!("columns are matched by name, and it has {}", shown.join(", "))));
+    }
+    Ok(if file.declares_types() { own } else { declared() })
+}
+
+impl Source for Files {
+    fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    fn scan<'a>(&'a self, demand: &Demand, control: &'a Control) -> Result<Stream<'a>> {
+        let demand = Arc::new(demand.clone());
+        Ok(Stream::chain(self.parts.iter().map(move |part| {
+            let columns = part
+                .targets
+                .iter()
+                .map(|target| target.as_ref().filter(|target| demand.columns[target.position]));
+            let targets = Targets { schema: &self.schema, columns: columns.collect() };
+            let demand = demand.clone();
+            Stream::deferred(move || part.file.scan(targets, &demand, control))
+        })))
+    }
+}
