@@ -41,7 +41,7 @@ impl<'a> Incoming<'a> {
 impl Transaction<'_> {
     /// Makes the source the table's columns and rows, whether or not it exists. Returns the number of rows.
     pub fn replace(&mut self, name: &str, source: &dyn Source) -> Result<usize> {
-        let schema = source.schema();
+        let schema = &source.schema().without_provenance();
         check_columns(schema)?;
         let catalog = self.catalog()?;
         let old = catalog.tables.contains_key(name).then(|| self.changeable(name)).transpose()?;
@@ -87,7 +87,10 @@ impl Transaction<'_> {
         let mut old = self.database.open_table(name)?;
         if extends {
             let is_new = |field: &&Field| old.schema().position(&field.name).is_none();
-            self.add_columns(name, &source.schema().iter().filter(is_new).cloned().collect::<Vec<_>>())?;
+            self.add_columns(
+                name,
+                &source.schema().without_provenance().iter().filter(is_new).cloned().collect::<Vec<_>>(),
+            )?;
             old = self.database.open_table(name)?;
         }
         let (entry, catalog) = (self.changeable(name)?, self.catalog()?);

@@ -150,6 +150,11 @@ impl Schema {
         self.iter().map(|field| &*field.name)
     }
 
+    /// For storing. A database file does not record provenance, and a table must chart alike once reopened.
+    pub fn without_provenance(&self) -> Schema {
+        self.iter().map(|field| field.clone().with_provenance(Provenance::Plain)).collect()
+    }
+
     pub fn types(&self) -> impl Iterator<Item = Type> {
         self.iter().map(|field| field.ty)
     }

@@ -160,6 +160,7 @@ fn a_key_names_series_where_there_is_an_aggregate() {
 fn other_numbers_are_still_drawn() {
     for (query, expected) in [
         ("Counts | project At, Status | render timechart", "Status"),
+        (".set Stored <| Counts; Stored | render timechart", "Status | n"),
         ("T | distinct At, Status | extend Limit = 450 | render timechart", "Status | Limit"),
         (
             "T | summarize max(Status) by bin(At, 2h) | extend Limit = 450 | render timechart",
