@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::error::Result;
 use crate::runtime::Control;
 use crate::stream::Stream;
-use crate::types::{Scalar, Schema, Table, Type};
+use crate::types::{Scalar, Schema, Table, Type, Value};
 
 pub trait Source: Send + Sync {
     fn schema(&self) -> &Schema;
@@ -25,26 +25,26 @@ pub struct Demand {
     /// Per column, whether anything reads it.
     pub columns: Vec<bool>,
     /// A row that fails one of these may be left out.
-    pub bounds: Vec<Bound>,
-    /// No more rows than this are read. Never set together with bounds.
+    pub predicates: Vec<Predicate>,
+    /// No more rows than this are read. Never set together with predicates.
     pub limit: Option<usize>,
-    /// Of a dynamic column that is listed here, nothing is read but these keys.
-    pub keys: HashMap<usize, Vec<Arc<str>>>,
+    /// Of a dynamic column that is listed here, nothing is read but what lies at these paths, which are sorted.
+    pub paths: HashMap<usize, Vec<Path>>,
 }
 
 impl Demand {
     pub fn of(columns: Vec<bool>) -> Demand {
-        Demand { columns, bounds: Vec::new(), limit: None, keys: HashMap::new() }
+        Demand { columns, predicates: Vec::new(), limit: None, paths: HashMap::new() }
     }
 
     pub fn everything(schema: &Schema) -> Demand {
         Demand::of(vec![true; schema.len()])
     }
 
-    /// Each column that is read, with its keys if only those are.
-    pub fn read(&self) -> impl Iterator<Item = (usize, Option<&[Arc<str>]>)> {
+    /// Each column that is read, with its paths if only those are.
+    pub fn read(&self) -> impl Iterator<Item = (usize, Option<&[Path]>)> {
         let read = (0..self.columns.len()).filter(|&column| self.columns[column]);
-        read.map(|column| (column, self.keys.get(&column).map(Vec::as_slice)))
+        read.map(|column| (column, self.paths.get(&column).map(Vec::as_slice)))
     }
 
     pub fn may_read_datetimes(&self, schema: &Schema) -> bool {
@@ -55,13 +55,72 @@ impl Demand {
     }
 }
 
-/// `column comparison value`. The value has the column's type and is neither null, NaN nor an empty
-/// string, so a null or missing cell always fails.
+/// The way to a part of a dynamic value, or of JSON text.
+pub type Path = Arc<[Step]>;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Step {
+    Key(Arc<str>),
+    Index(i64),
+}
+
+impl Step {
+    pub fn from_value(value: Value) -> Option<Step> {
+        match value {
+            Value::String(key) => Some(Step::Key(key.into())),
+            other => other.as_long().map(Step::Index),
+        }
+    }
+}
+
+/// A test of a column, or of a part of it. A source ignores one that it does not understand.
 #[derive(Clone, Debug)]
-pub struct Bound {
+pub struct Predicate {
     pub column: usize,
-    pub comparison: Comparison,
-    pub value: Scalar,
+    /// If it is empty, the column has the type of the test's values. Otherwise what is found there is
+    /// converted to that type, as in `tostring(column.key) == 'text'`.
+    pub path: Path,
+    pub test: Test,
+}
+
+/// No value in a test is dynamic, null, NaN or an empty string, so a null or missing cell always fails.
+#[derive(Clone, Debug)]
+pub enum Test {
+    Compare(Comparison, Scalar),
+    In(Arc<[Scalar]>),
+    /// KQL's `has`: whole terms, whatever the case of their ASCII letters.
+    HasTerm(Arc<str>),
+}
+
+impl Test {
+    /// `None` if a null or missing cell might pass.
+    pub fn compare(comparison: Comparison, value: &Scalar) -> Option<Test> {
+        let excludes_missing = value.ty() != Type::String || comparison == Comparison::Equal;
+        (excludes_missing && is_testable(value)).then(|| Test::Compare(comparison, value.clone()))
+    }
+
+    /// `None` if a null or missing cell might pass.
+    pub fn one_of(values: Arc<[Scalar]>) -> Option<Test> {
+        values.iter().all(is_testable).then_some(Test::In(values))
+    }
+}
+
+fn is_testable(scalar: &Scalar) -> bool {
+    let value = scalar.value();
+    scalar.ty() != Type::Dynamic && !value.is_empty() && value.compare(value).is_some()
+}
+
+impl Predicate {
+    /// For a source that knows the range of a column's values in some rows: whether one of those rows may
+    /// pass, given whether one may pass a comparison.
+    pub fn may_pass(&self, may_compare: impl Fn(Comparison, &Scalar) -> bool) -> bool {
+        match &self.test {
+            _ if !self.path.is_empty() => true,
+            Test::Compare(comparison, value) => may_compare(*comparison, value),
+            Test::In(values) => values.iter().any(|value| may_compare(Comparison::Equal, value)),
+            Test::HasTerm(_) => true,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

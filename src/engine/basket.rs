@@ -44,7 +44,7 @@ impl Basket {
         };
         let every = Bitmap::new_with_value(true, input.rows());
         let total = weigh(&every);
-        // 7% of 100 is 7, though the product of the reals is a hair more.
+        // 7% of 100 is 7, though the product of the reals is slightly more.
         let is_frequent =
             |weight: f64| weight > 0.0 && weight >= self.threshold * total * (1.0 - 4.0 * f64::EPSILON);
 

@@ -25,7 +25,7 @@ pub fn evaluate(expr: &Expr, batch: &Batch, control: &Control) -> Result<Column>
         .map(|argument| descend(|| evaluate(argument, batch, control)))
         .collect::<Result<Vec<_>>>()?;
     control.check()?;
-    if matches!(expr.kind, ExprKind::Call { nature, .. } if nature != Nature::Pure) {
+    if expr.as_call().is_some_and(|call| call.nature != Nature::Pure) {
         return apply(expr, &arguments, rows, control);
     }
     if arguments.iter().all(Column::is_constant) {
@@ -69,11 +69,9 @@ pub fn evaluate_constant(expr: &Expr, control: &Control) -> Result<Scalar> {
 
 pub(super) fn apply(expr: &Expr, arguments: &[Column], rows: usize, control: &Control) -> Result<Column> {
     let context = Context { rows, ty: expr.ty, control };
-    match &expr.kind {
-        ExprKind::Call { kernel, .. } | ExprKind::Path { kernel, .. } => {
-            kernel.run(arguments, &context).map_err(|error| expr.blame(error))
-        }
-        _ => Ok(arguments[0].convert(expr.ty)),
+    match expr.kernel() {
+        Some(kernel) => kernel.run(arguments, &context).map_err(|error| expr.blame(error)),
+        None => Ok(arguments[0].convert(expr.ty)),
     }
 }
 

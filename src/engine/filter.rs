@@ -4,14 +4,15 @@ use polars_arrow::bitmap::Bitmap;
 
 use super::{evaluate, reading, row_wise, upstream};
 use crate::error::Result;
+use crate::functions::Pushdown;
 use crate::plan::{Expr, Plan};
 use crate::runtime::Control;
-use crate::source::{Bound, Comparison, Demand};
+use crate::source::{Demand, Predicate, Test};
 use crate::stream::Stream;
 use crate::types::Batch;
 
-/// Each filter copies the bounds of those after it, so a long pipeline needs a limit to stay linear.
-const MOST_BOUNDS: usize = 64;
+/// Each filter copies the predicates of those after it, so a long pipeline needs a limit to stay linear.
+const MOST_PREDICATES: usize = 64;
 
 pub fn open<'a>(
     input: &'a Plan,
@@ -25,9 +26,12 @@ pub fn open<'a>(
         needed.push(reading(needed[needed.len() - 1].clone(), [condition]));
     }
     needed.reverse();
-    let bounds =
-        conditions.iter().filter_map(bound).chain(demand.bounds.iter().cloned()).take(MOST_BOUNDS).collect();
-    let upstream = Demand { bounds, ..upstream(&input.schema, demand.read(), conditions) };
+    // A condition that can fail must see the rows that those after it would drop.
+    let leading = conditions.iter().take_while(|condition| !condition.can_fail);
+    let can_fail = conditions.iter().any(|condition| condition.can_fail);
+    let later = demand.predicates.iter().filter(|_| !can_fail).cloned();
+    let predicates = leading.filter_map(predicate).chain(later).take(MOST_PREDICATES).collect();
+    let upstream = Demand { predicates, ..upstream(&input.schema, demand.read(), conditions) };
     let is_windowed = conditions.iter().any(|condition| condition.is_windowed);
     row_wise(input, upstream, is_windowed, control, move |mut batch: Batch| {
         let mut passing: Option<Bitmap> = None;
@@ -45,23 +49,17 @@ pub fn open<'a>(
     })
 }
 
-fn bound(condition: &Expr) -> Option<Bound> {
-    let comparison = match condition.callee()? {
-        "<" => Comparison::Less,
-        "<=" => Comparison::LessOrEqual,
-        "==" => Comparison::Equal,
-        ">=" => Comparison::GreaterOrEqual,
-        ">" => Comparison::Greater,
+fn predicate(condition: &Expr) -> Option<Predicate> {
+    let (subject, test) = match (condition.pushdown()?, &condition.arguments[..]) {
+        (Pushdown::Comparison(comparison), [left, right]) if left.ty == right.ty => {
+            match left.as_constant() {
+                Some(value) => (right, Test::compare(comparison.mirrored(), value)?),
+                None => (left, Test::compare(*comparison, right.as_constant()?)?),
+            }
+        }
+        (Pushdown::Predicate(test), [subject, ..]) => (subject, test.clone()),
         _ => return None,
     };
-    let (column, value, comparison) = match &condition.arguments[..] {
-        [left, right] if left.as_constant().is_some() => (right, left.as_constant()?, comparison.mirrored()),
-        [left, right] => (left, right.as_constant()?, comparison),
-        _ => return None,
-    };
-    let is_ordered = !value.value().is_empty() && value.value().compare(value.value()).is_some();
-    let excludes_missing = column.ty != crate::types::Type::String || comparison == Comparison::Equal;
-    let is_usable =
-        column.ty == value.ty() && column.ty != crate::types::Type::Dynamic && is_ordered && excludes_missing;
-    is_usable.then_some(Bound { column: column.as_column()?, comparison, value: value.clone() })
+    let (column, path) = subject.as_column_path()?;
+    Some(Predicate { column, path: path.into(), test })
 }

@@ -6,22 +6,11 @@ use super::{evaluate, gather, reading};
 use crate::error::Result;
 use crate::functions::Version;
 use crate::keys::{ABSENT, GroupIndex, Groups};
-use crate::plan::{Expr, Plan};
+use crate::plan::IpLookup;
 use crate::runtime::Control;
 use crate::source::{Demand, Source};
 use crate::stream::Stream;
-use crate::types::{Batch, Column, Schema};
-
-/// Yields the input's columns, then the lookup table's.
-pub struct IpLookup {
-    pub schema: Schema,
-    pub input: Plan,
-    pub table: Plan,
-    /// Over the input and over the table: the address, and then the keys that must be equal.
-    pub keys: [Vec<Expr>; 2],
-    pub version: Version,
-    pub keeps_unmatched: bool,
-}
+use crate::types::{Batch, Column};
 
 /// The group of the other keys, and the first and last addresses. A network sorts before those inside it.
 type Range = (u32, u128, Reverse<u128>);
@@ -82,12 +71,8 @@ impl Index {
     }
 }
 
-impl Source for IpLookup {
-    fn schema(&self) -> &Schema {
-        &self.schema
-    }
-
-    fn scan<'a>(&'a self, demand: &Demand, control: &'a Control) -> Result<Stream<'a>> {
+impl IpLookup {
+    pub(super) fn open<'a>(&'a self, demand: &Demand, control: &'a Control) -> Result<Stream<'a>> {
         let (ours, theirs) = demand.columns.split_at(self.input.schema.len());
         let keys = move |side: usize, rows: &Batch| -> Result<Vec<Column>> {
             self.keys[side].iter().map(|key| evaluate(key, rows, control)).collect()

@@ -7,12 +7,12 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use polars_buffer::Buffer;
 
-use super::{concatenate, evaluate, reading};
+use super::{concatenate, evaluate, upstream};
 use crate::error::Result;
 use crate::keys::{ABSENT, Buckets, GroupIndex, Groups};
 use crate::plan::{Expr, Join, JoinKind, Plan};
 use crate::runtime::{BATCH_ROWS, Control};
-use crate::source::{Demand, Source};
+use crate::source::{Demand, Predicate, Source};
 use crate::stream::{Emit, Stream, Task};
 use crate::types::{Batch, Column, pack_bits};
 
@@ -27,17 +27,30 @@ struct Side<'a> {
 }
 
 impl<'a> Side<'a> {
+    /// `side` is 0 for the left and 1 for the right. Only with `may_drop_rows` is it told the predicates.
     fn open(
-        plan: &'a Plan,
-        keys: Vec<Expr>,
-        wanted: Option<&[bool]>,
+        join: &'a Join,
+        side: usize,
+        demand: &Demand,
+        may_drop_rows: bool,
         control: &'a Control,
     ) -> Result<Side<'a>> {
-        let wanted = wanted.map_or_else(|| vec![false; plan.schema.len()], <[bool]>::to_vec);
-        let read_columns = reading(wanted.clone(), &keys);
-        let rest = plan
-            .scan(&Demand::of(read_columns.clone()), control)?
-            .map(move |batch| Ok(batch.keeping(&read_columns)));
+        let left_width = if join.kind.yields_left() { join.left.schema.len() } else { 0 };
+        let (plan, yielded) = match side {
+            0 => (&join.left, 0..left_width),
+            _ => (&join.right, left_width..demand.columns.len()),
+        };
+        let own = |column: usize| yielded.contains(&column).then(|| column - yielded.start);
+        let keys: Vec<Expr> = join.keys.iter().map(|(left, right)| [left, right][side].clone()).collect();
+        let mut wanted = demand.columns[yielded.clone()].to_vec();
+        wanted.resize(plan.schema.len(), false);
+        let carried = demand.read().filter_map(|(column, paths)| Some((own(column)?, paths)));
+        let mut upstream = upstream(&plan.schema, carried, &keys);
+        if may_drop_rows && join.filterable_offset(side).is_some() {
+            let on_side = |it: &Predicate| Some(Predicate { column: own(it.column)?, ..it.clone() });
+            upstream.predicates = demand.predicates.iter().filter_map(on_side).collect();
+        }
+        let rest = plan.scan(&upstream, control)?.map(move |batch| Ok(batch.keeping(&upstream.columns)));
         Ok(Side { plan, keys, wanted, read: Vec::new(), rows: 0, rest: Some(rest) })
     }
 
@@ -54,13 +67,14 @@ impl<'a> Side<'a> {
 }
 
 pub fn open<'a>(join: &'a Join, demand: &Demand, control: &'a Control) -> Result<Stream<'a>> {
-    let (left_keys, right_keys) = join.keys.iter().cloned().unzip();
-    let (left_wanted, right_wanted) =
-        demand.columns.split_at(if join.kind.yields_left() { join.left.schema.len() } else { 0 });
-    let mut left =
-        Side::open(&join.left, left_keys, join.kind.yields_left().then_some(left_wanted), control)?;
-    let mut right =
-        Side::open(&join.right, right_keys, join.kind.yields_right().then_some(right_wanted), control)?;
+    // The sides' sizes decide which is indexed, and that decides the rows' order. So a source may drop rows only
+    // where that cannot matter: in a semi or anti join, and on the left once the right is known to be small.
+    let has_fixed_order = !(join.kind.yields_left() && join.kind.yields_right());
+    let mut right = Side::open(join, 1, demand, has_fixed_order, control)?;
+    while right.rest.is_some() && right.rows <= BATCH_ROWS {
+        right.read_more(control)?;
+    }
+    let mut left = Side::open(join, 0, demand, has_fixed_order || right.rows <= BATCH_ROWS, control)?;
     let is_swapped = loop {
         let right_is_larger = right.rows > left.rows.max(BATCH_ROWS);
         match (right_is_larger, &left.rest, &right.rest) {

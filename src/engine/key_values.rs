@@ -29,7 +29,7 @@ pub struct Quoting {
 /// Turns a string into an array that has the text of each key's first value, or null.
 pub fn key_values(syntax: PairSyntax, keys: HashMap<String, usize>) -> Kernel {
     Kernel::Columns(Arc::new(move |arguments, context| {
-        // A copy of a regex has its own cache, which threads would otherwise take turns at.
+        // A copy of a regex has its own cache, so threads do not contend for one.
         let syntax = syntax.clone();
         let mut out = ColumnBuilder::with_capacity(Type::Dynamic, context.rows);
         let mut values = vec![None; keys.len()];

@@ -9,7 +9,7 @@ mod evaluate;
 mod expand;
 mod filter;
 mod first_distinct;
-pub mod graph;
+mod graph;
 mod ip_lookup;
 mod join;
 mod key_values;
@@ -30,20 +30,17 @@ mod unpack;
 mod upstream;
 
 pub use basket::Basket;
-pub use consume::Consume;
 pub use evaluate::{evaluate, evaluate_constant};
-pub use first_distinct::FirstDistinct;
-pub use ip_lookup::IpLookup;
 pub use key_values::{PairSyntax, Quoting, key_values};
-pub use lift::Subquery;
 pub use range::Range;
 pub use reduce::{OTHERS, Reducer};
 pub use series::{Grid, SeriesLayout};
-pub use subtables::{Apply, Partition, split_by_key};
+pub use subtables::split_by_key;
 pub use transform::Transform;
-pub use unpack::Unpack;
 pub use upstream::reading;
 use upstream::upstream;
+
+use std::sync::OnceLock;
 
 use crate::error::Result;
 use crate::plan::{Op, Plan};
@@ -59,7 +56,7 @@ impl Source for Plan {
 
     fn scan<'a>(&'a self, demand: &Demand, control: &'a Control) -> Result<Stream<'a>> {
         crate::runtime::stack::descend(|| match &self.op {
-            Op::Scan(source) => source.scan(demand, control),
+            Op::Scan { source, .. } => source.scan(demand, control),
             Op::Filter { input, conditions } => filter::open(input, conditions, demand, control),
             Op::Project { input, columns } => project::open(input, columns, demand, control),
             Op::Aggregate { input, keys, aggregations, seeds } => {
@@ -72,13 +69,24 @@ impl Source for Plan {
                 parse::open(input, text, pattern, *filters, demand, control)
             }
             Op::Expand { input, expansion } => expand::open(input, expansion, demand, control),
-            Op::Transform { inputs, function } => transform::open(inputs, &**function, control),
+            Op::Transform { inputs, function, .. } => transform::open(inputs, &**function, control),
             Op::Sequences { input, steps, is_partitioned } => {
                 sequences::open(input, steps, *is_partitioned, demand, control)
             }
-            Op::Subtable(_) => {
-                Err(crate::error::Error::unsupported("this subquery cannot be applied to its subtables"))
+            Op::Subtable(_) => Err(crate::error::Error::internal("a subquery ran without its subtables")),
+            Op::Materialize { input, rows } => materialized(input, rows, control)?.scan(demand, control),
+            Op::Apply { input, subquery } => subtables::open_apply(input, subquery, demand, control),
+            Op::Partition { input, key, subquery } => {
+                subtables::open_partition(input, key, subquery, demand, control)
             }
+            Op::Unpack { input, bags, keys } => {
+                unpack::open(input, *bags, keys, &self.schema, demand, control)
+            }
+            Op::FirstDistinct { input, count } => first_distinct::open(input, *count, control),
+            Op::Consume(input) => consume::open(input, control),
+            Op::IpLookup(lookup) => lookup.open(demand, control),
+            Op::GraphNodes(graph) => graph::open_nodes(graph, demand, control),
+            Op::GraphMatch(matches) => matches.open(demand, control),
             Op::Union(inputs) => {
                 let demand = demand.clone();
                 Ok(Stream::chain(inputs.iter().map(move |input| {
@@ -94,6 +102,14 @@ impl Source for Plan {
 pub fn run(plan: &Plan, control: &Control) -> Result<Table> {
     let stream = plan.scan(&Demand::everything(&plan.schema), control)?;
     Ok(Table::new(plan.schema.clone(), keep(stream, control)?))
+}
+
+/// A plan is opened by one thread, so the input runs once.
+fn materialized<'a>(input: &Plan, rows: &'a OnceLock<Table>, control: &Control) -> Result<&'a Table> {
+    match rows.get() {
+        Some(table) => Ok(table),
+        None => run(input, control).map(|table| rows.get_or_init(|| table)),
+    }
 }
 
 /// Collects batches that will outlive the ones they came from.

@@ -1,15 +1,14 @@
 //! `project`, `extend` and every other operator that computes columns row by row.
 
-use std::sync::Arc;
-
 use super::{evaluate, row_wise, upstream};
 use crate::error::Result;
+use crate::functions::Pushdown;
 use crate::functions::paths::json_keys;
-use crate::plan::{Expr, ExprKind, Plan};
+use crate::plan::{Call, Expr, Plan};
 use crate::runtime::Control;
-use crate::source::{Bound, Demand};
+use crate::source::{Demand, Path, Predicate};
 use crate::stream::Stream;
-use crate::types::{Batch, Column};
+use crate::types::{Batch, Column, Type};
 
 pub fn open<'a>(
     input: &'a Plan,
@@ -18,14 +17,20 @@ pub fn open<'a>(
     control: &'a Control,
 ) -> Result<Stream<'a>> {
     let wanted = demand.columns.clone();
-    let columns: Vec<Expr> =
-        columns.iter().enumerate().map(|(index, expr)| narrowed(expr, demand.keys.get(&index))).collect();
+    let columns: Vec<Expr> = columns
+        .iter()
+        .enumerate()
+        .map(|(index, expr)| {
+            demand.paths.get(&index).and_then(|paths| narrowed(expr, paths)).unwrap_or_else(|| expr.clone())
+        })
+        .collect();
     let computed =
         || demand.read().map(|(index, _)| &columns[index]).filter(|expr| expr.as_column().is_none());
-    let carried = demand.read().filter_map(|(index, keys)| Some((columns[index].as_column()?, keys)));
-    let bound = |bound: &Bound| Some(Bound { column: columns[bound.column].as_column()?, ..bound.clone() });
+    let carried = demand.read().filter_map(|(index, paths)| Some((columns[index].as_column()?, paths)));
+    let can_fail = computed().any(|expr| expr.can_fail);
+    let predicates = demand.predicates.iter().filter(|_| !can_fail);
     let upstream = Demand {
-        bounds: demand.bounds.iter().filter_map(bound).collect(),
+        predicates: predicates.filter_map(|it| on_input(it, &columns[it.column])).collect(),
         limit: demand.limit,
         ..upstream(&input.schema, carried, computed())
     };
@@ -41,13 +46,21 @@ pub fn open<'a>(
     })
 }
 
-/// `parse_json` need build only the keys that are read.
-fn narrowed(expr: &Expr, keys: Option<&Vec<Arc<str>>>) -> Expr {
-    let (Some(keys), ExprKind::Call { name: name @ "parse_json", nature, origin, .. }) = (keys, &expr.kind)
-    else {
-        return expr.clone();
-    };
-    let kind =
-        ExprKind::Call { name, kernel: json_keys(keys.clone()), nature: *nature, origin: origin.clone() };
-    Expr::new(kind, expr.arguments.clone(), expr.ty)
+/// The same test of the input, where the tested column is `expr`.
+fn on_input(predicate: &Predicate, expr: &Expr) -> Option<Predicate> {
+    let (column, steps) = expr.as_column_path()?;
+    // Past a conversion to text, a path goes into the JSON in that text, and not into the original value.
+    let is_one_path = steps.is_empty() || predicate.path.is_empty() || expr.ty == Type::Dynamic;
+    is_one_path.then(|| Predicate {
+        column,
+        path: [steps, &predicate.path].concat().into(),
+        test: predicate.test.clone(),
+    })
+}
+
+/// A call that parses JSON need build only the keys that are read.
+fn narrowed(expr: &Expr, paths: &[Path]) -> Option<Expr> {
+    let call = expr.as_call().filter(|_| matches!(expr.pushdown(), Some(Pushdown::JsonPaths)))?;
+    let call = Call { kernel: json_keys(paths)?, ..call.clone() };
+    Some(Expr::new(call.into(), expr.arguments.clone(), expr.ty))
 }

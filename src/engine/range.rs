@@ -22,7 +22,7 @@ impl Range {
         }
         let steps = || match field.ty {
             Type::Real => {
-                // 0.3 / 0.1 is a hair under 3, and the range should still reach 0.3.
+                // 0.3 / 0.1 is slightly under 3, and the range should still reach 0.3.
                 let steps = (last.to_real()? - first.to_real()?) / stride.to_real()?;
                 (steps >= 0.0).then_some((steps * (1.0 + 4.0 * f64::EPSILON)) as i128)
             }

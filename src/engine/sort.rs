@@ -2,7 +2,7 @@
 
 use polars_buffer::Buffer;
 
-use super::top::Contest;
+use super::top::TopN;
 use super::{concatenate, evaluate, keep, upstream};
 use crate::error::Result;
 use crate::keys::{Direction, sorted_rows};
@@ -21,8 +21,8 @@ pub fn open<'a>(
     let width = input.schema.len();
     let wanted = demand.columns.clone();
     let read = upstream(&input.schema, demand.read(), keys.iter().map(|(key, _)| key));
-    let upstream = Demand { bounds: demand.bounds.clone(), ..read };
-    // The keys ride behind the columns.
+    let upstream = Demand { predicates: demand.predicates.clone(), ..read };
+    // The keys are computed once, and appended to the columns.
     let schema: Schema =
         input.schema.iter().cloned().chain(keys.iter().map(|(key, _)| Field::new("", key.ty))).collect();
     let keyed = input.scan(&upstream, control)?.map(move |batch| {
@@ -46,9 +46,8 @@ pub fn open<'a>(
     let batches = match (demand.limit, keys.first()) {
         (Some(limit), Some((_, direction))) => {
             let step = |(kept, cutoff): &mut (Vec<Batch>, Option<Scalar>), batch: Batch| {
-                let contest =
-                    Contest { key: width, direction: *direction, limit, ties_lose: keys.len() == 1 };
-                kept.push(contest.contenders(batch, cutoff.as_ref()).compact());
+                let top_n = TopN { key: width, direction: *direction, limit, ties_lose: keys.len() == 1 };
+                kept.push(top_n.candidates(batch, cutoff.as_ref()).compact());
                 if kept.iter().map(Batch::rows).sum::<usize>() / 4 > limit.max(1024) {
                     let (all, rows) = order(kept)?;
                     let best = all.take(&rows).compact();

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use polars_buffer::Buffer;
 
-use super::lift::{Subquery, numbered};
+use super::lift::{self, numbered};
 use super::{evaluate, gather, reading};
 use crate::error::Result;
 use crate::keys::{Buckets, Groups};
@@ -20,83 +20,66 @@ fn with_numbers(numbers: Vec<i64>, batch: Batch, schema: &Schema) -> Plan {
     Plan::scan(Arc::new(Table::new(numbered(schema), vec![Batch::new(columns.collect(), rows)])))
 }
 
-/// Each input row is a subtable of one row, which the subquery expands. Yields the input's columns
-/// beside each row that the subquery gives for it.
-pub struct Apply {
-    pub schema: Schema,
-    pub input: Plan,
-    pub subquery: Subquery,
+pub fn open_apply<'a>(
+    input: &'a Plan,
+    subquery: &'a Plan,
+    demand: &Demand,
+    control: &'a Control,
+) -> Result<Stream<'a>> {
+    let (carried, wanted) = demand.columns.split_at(input.schema.len());
+    let (carried, wanted) = (carried.to_vec(), wanted.to_vec());
+    let read = lift::columns_read(subquery, &input.schema, &wanted, control)?;
+    let upstream = Demand::of(carried.iter().zip(read).map(|(carried, read)| carried | read).collect());
+    // Few enough rows that their items stay in the cache.
+    let share = control.batch_rows.div_ceil(8);
+    Ok(input.scan(&upstream, control)?.expand(move |batch, emit| {
+        batch.split(share).try_for_each(|batch| {
+            let rows = with_numbers((0..batch.rows() as i64).collect(), batch.clone(), &input.schema);
+            let mut results = lift::run(subquery, rows, batch.rows(), &wanted, control)?.into_columns();
+            let sources = crate::functions::vector::numbers::<i64>(&results.remove(0))?;
+            let mut output =
+                batch.keeping(&carried).take(&sources.values().iter().map(|&row| row as u32).collect());
+            results.into_iter().for_each(|column| output.push(column));
+            emit(output)
+        })
+    }))
 }
 
-impl Source for Apply {
-    fn schema(&self) -> &Schema {
-        &self.schema
-    }
-
-    fn scan<'a>(&'a self, demand: &Demand, control: &'a Control) -> Result<Stream<'a>> {
-        let (carried, wanted) = demand.columns.split_at(self.input.schema.len());
-        let (carried, wanted) = (carried.to_vec(), wanted.to_vec());
-        let read = self.subquery.reads(&self.input.schema, &wanted, control);
-        let upstream = Demand::of(carried.iter().zip(read).map(|(carried, read)| carried | read).collect());
-        // Few enough rows that their items stay in the cache.
-        let share = control.batch_rows.div_ceil(8);
-        Ok(self.input.scan(&upstream, control)?.expand(move |batch, emit| {
-            batch.split(share).try_for_each(|batch| {
-                let rows =
-                    with_numbers((0..batch.rows() as i64).collect(), batch.clone(), &self.input.schema);
-                let mut results = self.subquery.run(rows, batch.rows(), &wanted, control)?.into_columns();
-                let sources = crate::functions::vector::numbers::<i64>(&results.remove(0))?;
-                let mut output =
-                    batch.keeping(&carried).take(&sources.values().iter().map(|&row| row as u32).collect());
-                results.into_iter().for_each(|column| output.push(column));
-                emit(output)
-            })
-        }))
-    }
-}
-
-/// The rows of each distinct key are a subtable. Subtables come in order of first appearance.
-pub struct Partition {
-    pub input: Plan,
-    pub key: Expr,
-    pub subquery: Subquery,
-}
-
-impl Source for Partition {
-    fn schema(&self) -> &Schema {
-        self.subquery.schema()
-    }
-
-    fn scan<'a>(&'a self, demand: &Demand, control: &'a Control) -> Result<Stream<'a>> {
-        let wanted = demand.columns.clone();
-        let read = self.subquery.reads(&self.input.schema, &wanted, control);
-        let all = gather(&self.input, &Demand::of(reading(read.clone(), [&self.key])), control)?;
-        let (buckets, count) = split_by_key(&evaluate(&self.key, &all, control)?);
-        let shared = Arc::new((all.keeping(&read), buckets, wanted));
-        let mut next = 0;
-        Ok(Stream::new(std::iter::from_fn(move || {
-            let (first, mut rows) = (next, 0);
-            while next < count && rows < control.batch_rows {
-                rows += shared.1.rows(next).len();
-                next += 1;
-            }
-            let (groups, shared) = (first..next, shared.clone());
-            (first < next).then(|| {
-                Ok(Task::new(move |emit| {
-                    let (all, buckets, wanted) = &*shared;
-                    let members = groups.clone().map(|group| buckets.rows(group));
-                    let rows: Buffer<u32> = members.clone().collect::<Vec<_>>().concat().into();
-                    let numbers =
-                        members.zip(0..).flat_map(|(rows, number)| std::iter::repeat_n(number, rows.len()));
-                    let subtables = with_numbers(numbers.collect(), all.take(&rows), &self.input.schema);
-                    let results = self.subquery.run(subtables, groups.len(), wanted, control)?;
-                    Batch::new(results.columns()[1..].to_vec(), results.rows())
-                        .split(control.batch_rows)
-                        .try_for_each(emit)
-                }))
-            })
-        })))
-    }
+pub fn open_partition<'a>(
+    input: &'a Plan,
+    key: &Expr,
+    subquery: &'a Plan,
+    demand: &Demand,
+    control: &'a Control,
+) -> Result<Stream<'a>> {
+    let wanted = demand.columns.clone();
+    let read = lift::columns_read(subquery, &input.schema, &wanted, control)?;
+    let all = gather(input, &Demand::of(reading(read.clone(), [key])), control)?;
+    let (buckets, count) = split_by_key(&evaluate(key, &all, control)?);
+    let shared = Arc::new((all.keeping(&read), buckets, wanted));
+    let mut next = 0;
+    Ok(Stream::new(std::iter::from_fn(move || {
+        let (first, mut rows) = (next, 0);
+        while next < count && rows < control.batch_rows {
+            rows += shared.1.rows(next).len();
+            next += 1;
+        }
+        let (groups, shared) = (first..next, shared.clone());
+        (first < next).then(|| {
+            Ok(Task::new(move |emit| {
+                let (all, buckets, wanted) = &*shared;
+                let members = groups.clone().map(|group| buckets.rows(group));
+                let rows: Buffer<u32> = members.clone().collect::<Vec<_>>().concat().into();
+                let numbers =
+                    members.zip(0..).flat_map(|(rows, number)| std::iter::repeat_n(number, rows.len()));
+                let subtables = with_numbers(numbers.collect(), all.take(&rows), &input.schema);
+                let results = lift::run(subquery, subtables, groups.len(), wanted, control)?;
+                Batch::new(results.columns()[1..].to_vec(), results.rows())
+                    .split(control.batch_rows)
+                    .try_for_each(emit)
+            }))
+        })
+    })))
 }
 
 /// The rows of each distinct key, and the number of keys.

@@ -8,18 +8,18 @@ use crate::types::{Batch, Column, Layout, Scalar, Type, pack_bits, vectorized};
 
 const STRETCH: usize = 32;
 
-pub struct Contest {
+pub struct TopN {
     /// The position of the first key.
     pub key: usize,
     pub direction: Direction,
     pub limit: usize,
-    /// No later key can lift a row above an earlier one that it ties with.
+    /// There is no second key, so a row that ties with the cutoff sorts after it and can be dropped.
     pub ties_lose: bool,
 }
 
-impl Contest {
-    /// `cutoff` is the first key of the last row that counts so far.
-    pub fn contenders(&self, batch: Batch, cutoff: Option<&Scalar>) -> Batch {
+impl TopN {
+    /// `cutoff` is the first key of the worst row among the top so far.
+    pub fn candidates(&self, batch: Batch, cutoff: Option<&Scalar>) -> Batch {
         let column = &batch.columns()[self.key];
         match (column.ty(), cutoff) {
             (Type::String, Some(cutoff)) => batch.filter(&self.texts_within(column, cutoff.value().as_str())),
@@ -81,8 +81,8 @@ impl Contest {
         )
     }
 
-    /// If `limit` stretches of rows each hold a value this low, no higher value counts, and no other
-    /// stretch need be read again.
+    /// The rows that may be among the `limit` least. They all lie in the `limit` stretches with the least
+    /// minimums, so only those stretches are read twice.
     fn least_rows<T: Copy>(&self, values: &[T], rank: impl Fn(T) -> i64, ties_lose: bool) -> Buffer<u32> {
         let (stretches, rest) = values.as_chunks::<STRETCH>();
         let mut leasts = vec![i64::MAX; stretches.len()];

@@ -18,13 +18,18 @@ pub struct Transform;
 impl Transform {
     /// `function` gets every column of each input as one batch, so project the inputs to what it reads.
     pub fn plan(
+        name: &'static str,
         schema: Schema,
         inputs: &[&Plan],
         function: impl Fn(&[Batch], &Control) -> Result<Batch> + Send + Sync + 'static,
     ) -> Plan {
         Plan::new(
             schema,
-            Op::Transform { inputs: inputs.iter().copied().cloned().collect(), function: Arc::new(function) },
+            Op::Transform {
+                name,
+                inputs: inputs.iter().copied().cloned().collect(),
+                function: Arc::new(function),
+            },
         )
     }
 }

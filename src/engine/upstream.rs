@@ -1,15 +1,12 @@
 //! What an operator demands of its input.
 
-use std::sync::Arc;
-
-use crate::functions::paths::Step;
 use crate::plan::{Expr, ExprKind};
 use crate::runtime::stack::descend;
-use crate::source::Demand;
+use crate::source::{Demand, Path};
 use crate::types::{Schema, Type};
 
-/// Past this many, picking keys out of a document saves nothing.
-const MOST_KEYS: usize = 16;
+/// Past this many, picking parts out of a document saves nothing.
+const MOST_PATHS: usize = 16;
 
 /// `wanted`, and the columns that `exprs` read.
 pub fn reading<'e>(mut wanted: Vec<bool>, exprs: impl IntoIterator<Item = &'e Expr>) -> Vec<bool> {
@@ -20,11 +17,11 @@ pub fn reading<'e>(mut wanted: Vec<bool>, exprs: impl IntoIterator<Item = &'e Ex
 /// What `exprs` read, and the columns that are `carried` to the consumer, as [`Demand::read`] gives them.
 pub fn upstream<'e, 'k>(
     input: &Schema,
-    carried: impl IntoIterator<Item = (usize, Option<&'k [Arc<str>]>)>,
+    carried: impl IntoIterator<Item = (usize, Option<&'k [Path]>)>,
     exprs: impl IntoIterator<Item = &'e Expr>,
 ) -> Demand {
     let mut demand = Demand::of(vec![false; input.len()]);
-    carried.into_iter().for_each(|(column, keys)| note(&mut demand, column, keys));
+    carried.into_iter().for_each(|(column, paths)| note(&mut demand, column, paths));
     exprs.into_iter().for_each(|expr| note_expr(&mut demand, expr));
     demand
 }
@@ -33,10 +30,9 @@ fn note_expr(demand: &mut Demand, expr: &Expr) {
     match (&expr.kind, &expr.arguments[..]) {
         (ExprKind::Column(column), _) => note(demand, *column, None),
         (ExprKind::Path { steps, .. }, [root])
-            if let (Some(Step::Key(key)), Some(column), Type::Dynamic) =
-                (steps.first(), root.as_column(), root.ty) =>
+            if let (Some(column), Type::Dynamic) = (root.as_column(), root.ty) =>
         {
-            note(demand, column, Some(std::slice::from_ref(key)))
+            note(demand, column, Some(&[steps[..].into()]))
         }
         (_, arguments) if expr.reads_columns => {
             arguments.iter().for_each(|argument| descend(|| note_expr(demand, argument)))
@@ -45,13 +41,18 @@ fn note_expr(demand: &mut Demand, expr: &Expr) {
     }
 }
 
-fn note(demand: &mut Demand, column: usize, keys: Option<&[Arc<str>]>) {
+fn note(demand: &mut Demand, column: usize, paths: Option<&[Path]>) {
     let was_read = std::mem::replace(&mut demand.columns[column], true);
-    let earlier = if was_read { demand.keys.remove(&column) } else { Some(Vec::new()) };
-    if let (Some(mut all), Some(keys)) = (earlier, keys) {
-        all.extend_from_slice(keys);
+    let earlier = if was_read { demand.paths.remove(&column) } else { Some(Vec::new()) };
+    if let (Some(mut all), Some(paths)) = (earlier, paths) {
+        all.extend_from_slice(paths);
         all.sort_unstable();
         all.dedup();
-        demand.keys.extend((all.len() <= MOST_KEYS).then_some((column, all)));
+        // Many paths may still lie under a few keys.
+        if all.len() > MOST_PATHS {
+            all.iter_mut().for_each(|path| *path = path.iter().take(1).cloned().collect());
+            all.dedup();
+        }
+        demand.paths.extend((all.len() <= MOST_PATHS).then_some((column, all)));
     }
 }

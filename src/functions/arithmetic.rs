@@ -8,7 +8,8 @@ const BOTH_DYNAMIC: &str = "(a: dynamic, b: dynamic) -> dynamic";
 
 pub fn functions() -> Vec<Function> {
     vec![
-        Function::new("+", "Adds numbers or timespans, or moves a datetime forward.")
+        Function::operator("+", "Adds numbers or timespans, or moves a datetime forward.")
+            .string_hint("join strings with `strcat`, or convert with `tolong`")
             .example("datetime(2025-02-28) + 36h", r#""2025-03-01T12:00:00Z""#)
             .form("(a: long, b: long) -> long", binary(|a: i64, b: i64| Some(a.wrapping_add(b))))
             .form(BOTH_DYNAMIC, by_content(|a, b| Some(a.wrapping_add(b)), |a, b| a + b))
@@ -17,7 +18,7 @@ pub fn functions() -> Vec<Function> {
             .form("(a: timespan, b: timespan) -> timespan", binary(i64::checked_add))
             .form("(a: datetime, b: timespan|datetime) -> datetime", binary(shift))
             .form("(a: timespan, b: datetime) -> datetime", binary(shift)),
-        Function::new("-", "Subtracts or negates. The difference of two datetimes is a timespan.")
+        Function::operator("-", "Subtracts or negates. The difference of two datetimes is a timespan.")
             .example("datetime(2025-03-02) - datetime(2025-02-28)", r#""2.00:00:00""#)
             .form("(a: long, b: long) -> long", binary(|a: i64, b: i64| Some(a.wrapping_sub(b))))
             .form(BOTH_DYNAMIC, by_content(|a, b| Some(a.wrapping_sub(b)), |a, b| a - b))
@@ -36,7 +37,7 @@ pub fn functions() -> Vec<Function> {
             )
             .form("(a: real) -> real", unary(|a: f64| Some(-a)))
             .form("(a: decimal) -> decimal", row(|a: Decimal| -a)),
-        Function::new("*", "Multiplies numbers, or scales a timespan.")
+        Function::operator("*", "Multiplies numbers, or scales a timespan.")
             .example("20m * 4.5", r#""01:30:00""#)
             .form("(a: long, b: long) -> long", binary(|a: i64, b: i64| Some(a.wrapping_mul(b))))
             .form(BOTH_DYNAMIC, by_content(|a, b| Some(a.wrapping_mul(b)), |a, b| a * b))
@@ -46,7 +47,7 @@ pub fn functions() -> Vec<Function> {
             .form("(a: real, b: timespan) -> timespan", binary(|a, b| scale(b, a)))
             .form("(a: timespan, b: long) -> timespan", binary(i64::checked_mul))
             .form("(a: long, b: timespan) -> timespan", binary(i64::checked_mul)),
-        Function::new(
+        Function::operator(
             "/",
             "Divides. Two integers give an integer, cut toward zero; two timespans give a real.",
         )
@@ -61,7 +62,7 @@ pub fn functions() -> Vec<Function> {
         )
         .form("(a: timespan, b: real) -> timespan", binary(|a: i64, b: f64| ticks(a as f64 / b)))
         .form("(a: timespan, b: long) -> timespan", binary(i64::checked_div)),
-        Function::new("%", "The remainder of a division, which is never negative.")
+        Function::operator("%", "The remainder of a division, which is never negative.")
             .example("-17 % 5", "3")
             .form("(a: long, b: long) -> long", binary(i64::checked_rem_euclid))
             .form(BOTH_DYNAMIC, by_content(i64::checked_rem_euclid, f64::rem_euclid))

@@ -8,6 +8,7 @@ use crate::types::{Array, ArrayWriter, ColumnBuilder, Field, Guid, Type, Value};
 pub fn functions() -> Vec<Function> {
     let sorter = |name, about, is_descending| {
         Function::new(name, about)
+            .indexing_results()
             .form("(array...: dynamic) -> dynamic", sort(is_descending))
             .form("(array...: dynamic, nulls_last: bool) -> dynamic", sort(is_descending))
     };

@@ -4,9 +4,9 @@ use hashbrown::{HashMap, HashSet};
 
 use super::json_path;
 use super::packing::with_items;
-use super::paths::Step;
 use super::{Body, Function, row, specialised, write};
 use crate::error::{Error, Result};
+use crate::source::Step;
 use crate::types::{Array, Bag, BagWriter, ColumnBuilder, MAX_JSON_DEPTH, Value};
 
 pub fn functions() -> Vec<Function> {

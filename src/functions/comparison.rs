@@ -4,17 +4,21 @@ use polars_arrow::bitmap::Bitmap;
 use polars_arrow::compute::utils::{combine_validities_and, combine_validities_or};
 
 use super::vector::{constant, numbers};
-use super::{Body, Call, Function, columns, prepare, row};
+use super::{Body, Call, Function, Pushdown, columns, prepare, row};
 use crate::error::{Error, Result};
 use crate::keys::{ABSENT, Groups};
-use crate::source::Comparison;
-use crate::types::{Column, ColumnBuilder, Native, Type, Value, pack_bits};
+use crate::source::{Comparison, Test};
+use crate::types::{Column, ColumnBuilder, Native, Scalar, Type, Value, pack_bits};
 
 const PAIR: &str = "(a: any, b: any) -> bool";
+/// A source tries each item on each extent, or sends each to SQLite as a parameter.
+const MOST_PUSHED_ITEMS: usize = 256;
 
 pub fn functions() -> Vec<Function> {
     let comparing = |name, about, comparison| {
-        Function::new(name, about).form(PAIR, prepare(move |call| compare(call, comparison)))
+        Function::operator(name, about)
+            .pushdown(Pushdown::Comparison(comparison))
+            .form(PAIR, prepare(move |call| compare(call, comparison)))
     };
     vec![
         comparing(
@@ -22,16 +26,19 @@ pub fn functions() -> Vec<Function> {
             "Equal; `!=` is its opposite. A null equals no value, and two nulls give null.",
             Comparison::Equal,
         )
+        .cost(2)
         .example("long(null) == 4", "false"),
         comparing("<", "Less than, or null when a side is null.", Comparison::Less)
             .example("59m < 1h", "true"),
         comparing("<=", "At most.", Comparison::LessOrEqual).example("3 <= 2.5", "false"),
         comparing(">", "Greater than.", Comparison::Greater).example("3 > 2.5", "true"),
         comparing(">=", "At least.", Comparison::GreaterOrEqual).example("60m >= 1h", "true"),
-        Function::new(
+        Function::operator(
             "in",
             "Equal to an item of a list, an array or a table's first column; `!in` is its opposite.",
         )
+        .cost(2)
+        .any_item("==")
         .example("443 in (22, dynamic([80, 443]))", "true")
         .form("(value: any, const items: dynamic) -> bool", prepare(membership)),
     ]
@@ -173,6 +180,10 @@ fn membership(call: &mut Call) -> Result<Body> {
     let mut members = ColumnBuilder::with_capacity(ty, items.len());
     items.into_iter().filter(keeps_value).for_each(|item| members.push_dynamic(item));
     let members = members.finish();
+    if members.len() <= MOST_PUSHED_ITEMS {
+        let test = Test::one_of(members.iter().map(|member| Scalar::new(ty, member)).collect());
+        call.properties.pushdown = test.map(Pushdown::Predicate);
+    }
     let mut groups = Groups::new(&[ty]);
     groups.assign(std::slice::from_ref(&members), members.len());
     let index = groups.into_index();

@@ -1,7 +1,7 @@
 //! The `to...` functions, whose rules are in `types::convert`, and `gettype`.
 
 use super::paths::refuse_deep_json;
-use super::{Body, Call, Function, Naming, prepare, row, write};
+use super::{Body, Call, Function, Naming, Pushdown, prepare, row, write};
 use crate::error::Result;
 use crate::types::{ColumnBuilder, Timespan, Type, Value};
 
@@ -58,6 +58,7 @@ pub fn functions() -> Vec<Function> {
         .alias("parsejson")
         .alias("toobject")
         .alias("dynamic")
+        .pushdown(Pushdown::JsonPaths)
         .naming(Naming::Argument)
         .example(r#"parse_json('{"ports": [22, 80]}').ports[1]"#, "80")
         .form("(json: string) -> dynamic", write(parse_json))

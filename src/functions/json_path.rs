@@ -1,8 +1,9 @@
 //! Kusto's subset of JSONPath, and `extract_json`.
 
-use super::paths::{self, Step};
+use super::paths;
 use super::{Body, Function, prepare};
 use crate::error::{Error, Result};
+use crate::source::Step;
 
 pub fn functions() -> Vec<Function> {
     vec![

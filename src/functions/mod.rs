@@ -39,7 +39,6 @@ pub use aggregates::hll::count_in_every_sketch;
 pub use aggregates::percentiles::rank as percentile_rank;
 pub use aggregates::{Accumulator, first_row};
 pub use registry::*;
-pub use text::substrings::split_part;
 
 /// A family's title in the reference, and its entries.
 pub type Family = (&'static str, fn() -> Vec<Function>);

@@ -19,6 +19,7 @@ pub fn functions() -> Vec<Function> {
             .example("print port = 22, host = 'db1' | project bag_pack_columns(port)", r#"{"port":22}"#)
             .form("(column...: any) -> dynamic", prepare(|call| pack_columns(call, 0, false))),
         Function::new("pack_all", "A bag of all the columns. Given `true`, it leaves out nulls and empty strings.")
+            .taking_row()
             .example("print port = 22, host = '' | project pack_all(true)", r#"{"port":22}"#)
             .form(
                 "(const skip_empty: bool, column?...: any) -> dynamic",

@@ -8,24 +8,10 @@ use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
 
 use super::Kernel;
 use crate::error::{Error, Result};
+use crate::source::{Path, Step};
 use crate::types::{
     ColumnBuilder, Dynamic, MAX_JSON_DEPTH, Value, allowing_lone_surrogates, parse_long, same_bytes,
 };
-
-#[derive(Clone, Debug)]
-pub enum Step {
-    Key(Arc<str>),
-    Index(i64),
-}
-
-impl Step {
-    pub fn from_value(value: Value) -> Option<Step> {
-        match value {
-            Value::String(key) => Some(Step::Key(key.into())),
-            other => other.as_long().map(Step::Index),
-        }
-    }
-}
 
 /// Follows constant steps into a dynamic argument.
 pub fn path(steps: Vec<Step>) -> Kernel {
@@ -77,15 +63,19 @@ pub fn json_path(steps: Vec<Step>) -> Kernel {
 }
 
 /// `parse_json` of a string argument, for a consumer that reads only `keys`. What is no bag has none, and is null.
-pub fn json_keys(keys: Vec<Arc<str>>) -> Kernel {
-    Kernel::Row(Arc::new(move |values, out| {
+/// `None` unless every path starts with a key.
+pub fn json_keys(paths: &[Path]) -> Option<Kernel> {
+    let first_key = |path: &Path| if let Step::Key(key) = path.first()? { Some(key.clone()) } else { None };
+    let mut keys: Vec<Arc<str>> = paths.iter().map(first_key).collect::<Option<_>>()?;
+    keys.dedup();
+    Some(Kernel::Row(Arc::new(move |values, out| {
         let rows = out.len();
         let chosen = allowing_lone_surrogates(values[0].as_str(), |text| {
             let chosen = out.bag().insert_from_json(text, &keys);
             chosen.inspect_err(|_| out.truncate(rows))
         });
         chosen.or_else(|error| refuse_deep_json(&error))
-    }))
+    })))
 }
 
 /// Text that is not JSON has no parts, but JSON past our limit does.

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use super::sieve::Sieve;
+use super::bloom::BloomFilter;
 use super::{ABSENT, Interner};
 use crate::types::{Column, ColumnBuilder, Layout, Type, Values, pack_bits, set_rows};
 
@@ -23,13 +23,13 @@ pub struct ByteKeys {
     hashed: Hashed,
     /// The keys that are known by code, hashed because [`ByteKeys::find`] met another dictionary.
     late: OnceLock<Interner>,
-    sieve: OnceLock<Sieve>,
+    bloom: OnceLock<BloomFilter>,
     /// What `find` has learnt of the codes of the dictionary that it met last.
     found: Mutex<Option<Found>>,
 }
 
-/// This many rows show whether sieving a batch would spare enough lookups.
-const SIEVE_SAMPLE: usize = 128;
+/// This many rows show whether the Bloom filter would save enough lookups in a batch.
+const BLOOM_SAMPLE: usize = 128;
 
 type Found = (Arc<Values>, Arc<[AtomicU32]>);
 
@@ -110,7 +110,7 @@ impl ByteKeys {
             widest,
             hashed,
             late: OnceLock::new(),
-            sieve: OnceLock::new(),
+            bloom: OnceLock::new(),
             found: Mutex::default(),
         }
     }
@@ -248,9 +248,9 @@ impl ByteKeys {
             (0..column.len()).map(find).collect()
         };
         let Some(texts) = column.texts().filter(|_| interner.is_large()) else { return look_up(column) };
-        let sieve = self.sieve.get_or_init(|| Sieve::new(interner.iter()));
-        let may_hold = |row: usize| sieve.may_hold(texts.value(column.slot(row)).as_bytes());
-        if (0..column.len().min(SIEVE_SAMPLE)).filter(|&row| may_hold(row)).count() > SIEVE_SAMPLE * 3 / 4 {
+        let bloom = self.bloom.get_or_init(|| BloomFilter::new(interner.iter()));
+        let may_hold = |row: usize| bloom.may_hold(texts.value(column.slot(row)).as_bytes());
+        if (0..column.len().min(BLOOM_SAMPLE)).filter(|&row| may_hold(row)).count() > BLOOM_SAMPLE * 3 / 4 {
             return look_up(column);
         }
         let passes: Vec<bool> = (0..column.len()).map(may_hold).collect();

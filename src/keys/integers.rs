@@ -85,12 +85,12 @@ impl IntegerKeys {
         if self.null == ABSENT {
             self.null = push(&mut self.keys, 0);
         }
-        // The nulls pose as the next key, which is the next to be numbered anyway.
+        // Nulls are replaced by the next key that is not null, which keeps the order of first appearance.
         if let Some(next) = (first_null..words.len()).find(|&row| validity.get_bit(row)) {
-            let mut posing = words.to_vec();
-            let key = posing[next];
-            nulls.iter().for_each(|&row| posing[row as usize] = key);
-            self.assign_run(&posing[first_null..], &mut assigned);
+            let mut filled = words.to_vec();
+            let key = filled[next];
+            nulls.iter().for_each(|&row| filled[row as usize] = key);
+            self.assign_run(&filled[first_null..], &mut assigned);
         }
         assigned.resize(validity.len(), 0);
         nulls.iter().for_each(|&row| assigned[row as usize] = self.null);

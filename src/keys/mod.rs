@@ -3,21 +3,21 @@
 //! Numbers are dense and follow first appearance. Null is a key like any other, a missing string is `""`,
 //! and NaN equals NaN.
 
+mod bloom;
 mod buckets;
 mod bytes;
-mod dealt;
 mod integers;
 mod interner;
 mod order;
 mod pairs;
-mod sieve;
+mod radix;
 mod slots;
 
 pub use buckets::Buckets;
-pub use dealt::{Dealt, SHARDS};
 pub use interner::Interner;
 pub use order::{Direction, from_ordered_bits, ordered_bits, sorted_rows};
 pub use pairs::PairSet;
+pub use radix::{RadixPartition, SHARDS};
 pub use slots::LOOKAHEAD;
 
 use crate::runtime::memory::poll;

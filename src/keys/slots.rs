@@ -56,7 +56,7 @@ impl<K: Copy + Default + Eq + Hash> Slots<K> {
         prefetch(&self.slots, home + 2);
     }
 
-    /// The number under `key` if it lies near its home, and else 0. It takes no branch that could be missed.
+    /// The number under `key` if it lies near its first slot, and else 0. It has no branch to mispredict.
     #[inline(always)]
     pub fn likely(&self, key: K) -> u32 {
         let (home, last) = (self.home(key), self.slots.len() - 1);
@@ -120,7 +120,7 @@ impl<K: Copy + Default + Eq + Hash> Slots<K> {
     /// Replaces `ids[row]` with the number of `key(row)`. `new` numbers a key that is not there yet.
     #[inline]
     pub fn assign_all(&mut self, ids: &mut [u32], key: impl Fn(usize) -> K, mut new: impl FnMut(K) -> u32) {
-        // Binned times come in runs.
+        // Equal keys, such as binned times, often come in runs that need only one lookup.
         let mut last = None;
         let rows = ids.len();
         for (row, out) in ids.iter_mut().enumerate() {

@@ -495,6 +495,7 @@ pub enum CommandKind {
         if_not_exists: bool,
     },
     ShowFunctions(Option<Name>),
+    ShowQueryPlan(Body),
     DropFunctions {
         names: Vec<Name>,
         if_exists: bool,

@@ -79,6 +79,10 @@ impl Parser<'_> {
                 return self.drop_entities();
             }
             ("show", "table" | "tables" | "function" | "functions" | "declarations") => return self.show(),
+            ("show", "queryplan") => {
+                self.advance();
+                CommandKind::ShowQueryPlan(self.command_input(properties)?)
+            }
             ("export", _) => return self.export(properties),
             ("open", _) => CommandKind::Open(self.expression()?),
             ("save", _) => CommandKind::Save(self.expression()?),

@@ -4,9 +4,9 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use crate::error::{Error, ErrorKind, Span};
-use crate::functions::paths::Step;
-use crate::functions::{Kernel, Nature};
+use crate::functions::{Kernel, Nature, Properties, Pushdown};
 use crate::runtime::stack::descend;
+use crate::source::Step;
 use crate::types::{DictionaryMemo, Scalar, Type};
 
 /// Cheap to clone.
@@ -23,6 +23,8 @@ pub struct Node {
     pub reads_columns: bool,
     pub is_volatile: bool,
     pub is_windowed: bool,
+    /// Whether it calls a function whose purpose is to fail. See [`Properties::can_fail`].
+    pub can_fail: bool,
     /// This node's results over its argument's dictionary.
     pub memo: DictionaryMemo,
 }
@@ -39,12 +41,43 @@ pub enum ExprKind {
         steps: Vec<Step>,
         kernel: Kernel,
     },
-    Call {
-        name: &'static str,
-        kernel: Kernel,
-        nature: Nature,
-        origin: Option<Origin>,
-    },
+    Call(Arc<Call>),
+}
+
+/// A built-in, prepared for one use. The node's arguments are those that are not `const`.
+#[derive(Clone)]
+pub struct Call {
+    /// Only for printing. What the call allows is in `properties`.
+    pub name: &'static str,
+    pub kernel: Kernel,
+    pub nature: Nature,
+    pub properties: Properties,
+    /// The `const` arguments, each with its position in the call.
+    pub constants: Vec<(usize, Scalar)>,
+    /// Set if the kernel makes only this item of the function's result.
+    pub item: Option<i64>,
+    pub origin: Option<Origin>,
+}
+
+impl Call {
+    /// A call of a kernel that has no entry in the registry.
+    pub fn internal(name: &'static str, kernel: Kernel, nature: Nature) -> Call {
+        Call {
+            name,
+            kernel,
+            nature,
+            properties: Properties::default(),
+            constants: Vec::new(),
+            item: None,
+            origin: None,
+        }
+    }
+}
+
+impl From<Call> for ExprKind {
+    fn from(call: Call) -> ExprKind {
+        ExprKind::Call(Arc::new(call))
+    }
 }
 
 /// Where a call was written, for an error that it meets while running.
@@ -56,7 +89,10 @@ pub struct Origin {
 
 impl Expr {
     pub fn new(kind: ExprKind, arguments: Vec<Expr>, ty: Type) -> Expr {
-        let nature = if let ExprKind::Call { nature, .. } = kind { nature } else { Nature::Pure };
+        let (nature, can_fail) = match &kind {
+            ExprKind::Call(call) => (call.nature, call.properties.can_fail),
+            _ => (Nature::Pure, false),
+        };
         Expr(Arc::new(Node {
             size: arguments.iter().fold(1, |size, argument| argument.size.saturating_add(size)),
             depth: 1 + arguments.iter().map(|argument| argument.depth).max().unwrap_or(0),
@@ -64,6 +100,7 @@ impl Expr {
                 || arguments.iter().any(|argument| argument.reads_columns),
             is_volatile: nature == Nature::Volatile || arguments.iter().any(|argument| argument.is_volatile),
             is_windowed: nature == Nature::Window || arguments.iter().any(|argument| argument.is_windowed),
+            can_fail: can_fail || arguments.iter().any(|argument| argument.can_fail),
             memo: DictionaryMemo::default(),
             kind,
             arguments,
@@ -92,15 +129,35 @@ impl Expr {
         if let ExprKind::Constant(value) = &self.kind { Some(value) } else { None }
     }
 
-    /// The built-in that this node calls.
-    pub fn callee(&self) -> Option<&'static str> {
-        if let ExprKind::Call { name, .. } = self.kind { Some(name) } else { None }
+    pub fn as_call(&self) -> Option<&Call> {
+        if let ExprKind::Call(call) = &self.kind { Some(call) } else { None }
+    }
+
+    pub fn kernel(&self) -> Option<&Kernel> {
+        match &self.kind {
+            ExprKind::Call(call) => Some(&call.kernel),
+            ExprKind::Path { kernel, .. } => Some(kernel),
+            _ => None,
+        }
+    }
+
+    /// What this node's function lets be pushed down.
+    pub fn pushdown(&self) -> Option<&Pushdown> {
+        self.as_call()?.properties.pushdown.as_ref()
+    }
+
+    /// The column and the steps into it, if this node is a column or a constant path in one.
+    pub fn as_column_path(&self) -> Option<(usize, &[Step])> {
+        match &self.kind {
+            ExprKind::Path { steps, .. } => Some((self.arguments[0].as_column()?, steps)),
+            _ => Some((self.as_column()?, &[])),
+        }
     }
 
     /// Points an error that this node met while running at where the node was written.
     pub fn blame(&self, error: Error) -> Error {
-        match &self.kind {
-            ExprKind::Call { origin: Some(origin), .. } if error.kind() != ErrorKind::Interrupted => {
+        match self.as_call().and_then(|call| call.origin.as_ref()) {
+            Some(origin) if error.kind() != ErrorKind::Interrupted => {
                 error.at(origin.span).in_source(&origin.source)
             }
             _ => error,

@@ -1,20 +1,23 @@
 //! The typed plan: what the planner writes and the engine runs. Names are gone, and columns are positions.
 
 mod expr;
+pub mod graph;
+mod op;
+mod print;
 mod steps;
 
 use std::ops::Deref;
 use std::sync::Arc;
 
-pub use expr::{Expr, ExprKind, Origin};
+pub use expr::{Call, Expr, ExprKind, Origin};
+pub use op::{
+    Aggregation, Expansion, IpLookup, Join, JoinKind, Op, Pattern, PatternKind, PatternPart, TableFunction,
+};
 pub use steps::{Step, StepOutput, Steps, Term};
 
-use crate::error::Result;
-use crate::functions::Accumulator;
-use crate::keys::Direction;
-use crate::runtime::Control;
+use crate::runtime::stack::descend;
 use crate::source::Source;
-use crate::types::{Batch, Schema, Type};
+use crate::types::Schema;
 
 /// Cheap to clone. A `let` that is used twice is one node with two parents, and runs twice.
 #[derive(Clone)]
@@ -30,191 +33,71 @@ pub struct Node {
     pub follows_innerunique: bool,
     /// The constant that a projection gave each column, if one did. Empty after most operators.
     constants: Arc<[Option<Expr>]>,
-    /// The operators that would run, counting a shared one each time.
+    /// The operators that would run, counting a shared one each time. A materialized table counts as one.
     pub size: usize,
-}
-
-#[derive(Clone)]
-pub enum Op {
-    /// A table, a file, or an operator that has nothing to offer the rewrites.
-    Scan(Arc<dyn Source>),
-    /// Keeps the rows that meet every condition, tested in this order.
-    Filter {
-        input: Plan,
-        conditions: Vec<Expr>,
-    },
-    Project {
-        input: Plan,
-        columns: Vec<Expr>,
-    },
-    /// Yields the keys, then each aggregation's results. Groups come in order of first appearance,
-    /// after those in `seeds`, which exist even if no row has their keys.
-    Aggregate {
-        input: Plan,
-        keys: Vec<Expr>,
-        aggregations: Vec<Aggregation>,
-        seeds: Option<Batch>,
-    },
-    Sort {
-        input: Plan,
-        keys: Vec<(Expr, Direction)>,
-    },
-    Take {
-        input: Plan,
-        count: usize,
-    },
-    Join(Join),
-    /// Appends a column per item, then each row's position in its array.
-    Expand {
-        input: Plan,
-        expansion: Expansion,
-    },
-    /// `scan`: a row for each match, with the variables and the match id appended. If `is_partitioned`,
-    /// the steps do not see the first column, and begin afresh wherever it changes.
-    Sequences {
-        input: Plan,
-        steps: Arc<Steps>,
-        is_partitioned: bool,
-    },
-    /// A function of the inputs' whole contents, each given as one batch.
-    Transform {
-        inputs: Vec<Plan>,
-        function: Arc<TableFunction>,
-    },
-    /// In the subquery of `mv-apply` or `partition`, the subtable in hand. The number tells nested ones apart.
-    Subtable(usize),
-    /// The inputs have this node's column types.
-    Union(Vec<Plan>),
-    /// Appends a column per capture. With `filters`, drops the rows that do not match.
-    Parse {
-        input: Plan,
-        text: Expr,
-        pattern: Arc<Pattern>,
-        filters: bool,
-    },
-}
-
-pub type TableFunction = dyn Fn(&[Batch], &Control) -> Result<Batch> + Send + Sync;
-
-#[derive(Clone)]
-pub struct Expansion {
-    /// Each dynamic value, and the type of its items.
-    pub items: Vec<(Expr, Type)>,
-    /// The most rows that one row may become.
-    pub limit: usize,
-    /// A bag's entry becomes `[key, value]` rather than `{key: value}`.
-    pub entries_are_arrays: bool,
-}
-
-#[derive(Clone)]
-pub struct Aggregation {
-    pub start: Arc<dyn Fn() -> Box<dyn Accumulator> + Send + Sync>,
-    pub arguments: Vec<Expr>,
-    pub condition: Option<Expr>,
-    /// The type that the body is told to make.
-    pub ty: Type,
-    /// How many columns it yields.
-    pub width: usize,
-    /// Each argument after the first only travels to the result in its position, so it may go unread.
-    pub carries_arguments: bool,
-}
-
-/// Yields the left columns, then the right; a semi or anti join yields only its own side's.
-#[derive(Clone)]
-pub struct Join {
-    pub left: Plan,
-    pub right: Plan,
-    /// Over the left and over the right, with one type.
-    pub keys: Vec<(Expr, Expr)>,
-    pub kind: JoinKind,
-    pub nulls_match: bool,
-    /// For `innerunique`, the rows from which `left` takes the first of each key.
-    pub repeating_left: Option<Plan>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum JoinKind {
-    Inner,
-    LeftOuter,
-    RightOuter,
-    FullOuter,
-    LeftSemi,
-    LeftAnti,
-    RightSemi,
-    RightAnti,
-}
-
-impl JoinKind {
-    /// The same join with its sides swapped.
-    pub fn mirrored(self) -> JoinKind {
-        match self {
-            JoinKind::Inner | JoinKind::FullOuter => self,
-            JoinKind::LeftOuter => JoinKind::RightOuter,
-            JoinKind::RightOuter => JoinKind::LeftOuter,
-            JoinKind::LeftSemi => JoinKind::RightSemi,
-            JoinKind::RightSemi => JoinKind::LeftSemi,
-            JoinKind::LeftAnti => JoinKind::RightAnti,
-            JoinKind::RightAnti => JoinKind::LeftAnti,
-        }
-    }
-
-    pub fn yields_left(self) -> bool {
-        !matches!(self, JoinKind::RightSemi | JoinKind::RightAnti)
-    }
-
-    pub fn yields_right(self) -> bool {
-        self.mirrored().yields_left()
-    }
-}
-
-pub struct Pattern {
-    pub parts: Vec<PatternPart>,
-    pub kind: PatternKind,
-}
-
-pub enum PatternPart {
-    Text(String),
-    Skip,
-    Capture(Type),
-}
-
-pub enum PatternKind {
-    Simple,
-    /// A capture that does not convert is null, and the row still matches.
-    Relaxed,
-    /// The texts are regular expressions, with these flags.
-    Regex(String),
+    /// Whether one of this operator's own expressions is volatile.
+    pub is_volatile: bool,
+    /// The outermost [`Op::Subtable`] that these rows depend on. Such a plan cannot run by itself.
+    pub subtable: Option<usize>,
+    /// Whether it reads nothing but that subtable, through operators that can run on many subtables at once.
+    pub is_liftable: bool,
+    inputs: Vec<Plan>,
 }
 
 impl Plan {
-    pub fn new(schema: Schema, op: Op) -> Plan {
-        let (below, is_serialized) = match &op {
-            Op::Scan(_) => (0, false),
-            Op::Subtable(_) => (0, true),
-            Op::Filter { input, .. }
-            | Op::Project { input, .. }
-            | Op::Take { input, .. }
-            | Op::Parse { input, .. }
-            | Op::Expand { input, .. } => (input.size, input.is_serialized),
-            Op::Aggregate { input, .. } => (input.size, false),
-            Op::Sort { input, .. } | Op::Sequences { input, .. } => (input.size, true),
-            Op::Join(join) => (join.left.size.saturating_add(join.right.size), false),
-            Op::Union(inputs) | Op::Transform { inputs, .. } => {
-                (inputs.iter().fold(0, |size, input| input.size.saturating_add(size)), false)
-            }
+    pub fn new(schema: Schema, mut op: Op) -> Plan {
+        let parts = op.parts();
+        let is_volatile = parts.exprs.iter().any(|expr| expr.is_volatile);
+        let inputs: Vec<Plan> = parts.inputs.into_iter().map(|input| input.clone()).collect();
+        let size = match op {
+            Op::Materialize { .. } => 1,
+            _ => inputs.iter().fold(1, |size, input| input.size.saturating_add(size)),
         };
-        let follows_innerunique = match &op {
-            Op::Join(Join { left, right, repeating_left, .. }) => {
-                repeating_left.is_some() || left.follows_innerunique || right.follows_innerunique
-            }
-            Op::Union(legs) => legs.iter().any(|leg| leg.follows_innerunique),
-            Op::Filter { input, .. }
-            | Op::Project { input, .. }
-            | Op::Sort { input, .. }
-            | Op::Parse { input, .. }
-            | Op::Expand { input, .. } => input.follows_innerunique,
+        let is_serialized = match op {
+            Op::Subtable(_) | Op::Sort { .. } | Op::Sequences { .. } => true,
+            Op::Filter { .. }
+            | Op::Project { .. }
+            | Op::Take { .. }
+            | Op::Parse { .. }
+            | Op::Expand { .. }
+            | Op::Materialize { .. }
+            | Op::Apply { .. }
+            | Op::Unpack { .. } => inputs[0].is_serialized,
             _ => false,
         };
+        let follows_innerunique = match op {
+            Op::Join(Join { is_innerunique: true, .. }) => true,
+            Op::Join(_)
+            | Op::Union(_)
+            | Op::Filter { .. }
+            | Op::Project { .. }
+            | Op::Sort { .. }
+            | Op::Parse { .. }
+            | Op::Expand { .. } => inputs.iter().any(|input| input.follows_innerunique),
+            _ => false,
+        };
+        let subtable = match &op {
+            Op::Subtable(depth) => Some(*depth),
+            // These supply their subquery's subtable themselves.
+            Op::Apply { input, .. } | Op::Partition { input, .. } => input.subtable,
+            _ => inputs.iter().filter_map(|input| input.subtable).min(),
+        };
+        let can_be_lifted = match op {
+            Op::Subtable(_)
+            | Op::Filter { .. }
+            | Op::Project { .. }
+            | Op::Parse { .. }
+            | Op::Expand { .. }
+            | Op::Sort { .. }
+            | Op::Take { .. }
+            | Op::Union(_)
+            | Op::Aggregate { seeds: None, .. }
+            | Op::Sequences { is_partitioned: false, .. } => true,
+            Op::Transform { .. } => inputs.len() == 1,
+            _ => false,
+        };
+        let is_liftable =
+            can_be_lifted && inputs.iter().all(|input| input.is_liftable && input.subtable == subtable);
         let constants = match &op {
             Op::Project { input, columns } => (columns.iter())
                 .map(|column| match column.as_constant() {
@@ -227,8 +110,43 @@ impl Plan {
             }
             _ => Arc::default(),
         };
-        let size = below.saturating_add(1);
-        Plan(Arc::new(Node { schema, op, is_serialized, follows_innerunique, constants, size }))
+        Plan(Arc::new(Node {
+            schema,
+            op,
+            is_serialized,
+            follows_innerunique,
+            constants,
+            size,
+            is_volatile,
+            subtable,
+            is_liftable,
+            inputs,
+        }))
+    }
+
+    /// The plans that this operator reads, a subquery included. The one before the `|` comes first.
+    pub fn inputs(&self) -> &[Plan] {
+        &self.inputs
+    }
+
+    /// This operator with each input replaced by `input(position, old)`, and each expression by `expr(old)`.
+    pub fn map_op(
+        &self,
+        mut input: impl FnMut(usize, &Plan) -> Plan,
+        mut expr: impl FnMut(&Expr) -> Expr,
+    ) -> Op {
+        let mut op = self.op.clone();
+        let parts = op.parts();
+        for (position, old) in parts.inputs.into_iter().enumerate() {
+            *old = descend(|| input(position, old));
+        }
+        parts.exprs.into_iter().for_each(|old| *old = expr(old));
+        op
+    }
+
+    /// The same node over other inputs, which have the same columns.
+    pub fn map_inputs(&self, input: impl FnMut(usize, &Plan) -> Plan) -> Plan {
+        Plan::new(self.schema.clone(), self.map_op(input, Expr::clone)).serialized(self.is_serialized)
     }
 
     pub fn constant_column(&self, index: usize) -> Option<Expr> {
@@ -236,21 +154,11 @@ impl Plan {
     }
 
     pub fn scan(source: Arc<dyn Source>) -> Plan {
-        Plan::new(source.schema().clone(), Op::Scan(source))
+        Plan::new(source.schema().clone(), Op::Scan { source, name: None })
     }
 
-    /// An operator of its own kind that reads `inputs`.
-    pub fn operator(source: impl Source + 'static, inputs: &[&Plan]) -> Plan {
-        let size = inputs.iter().fold(1, |size, input| input.size.saturating_add(size));
-        let schema = source.schema().clone();
-        Plan(Arc::new(Node {
-            schema,
-            op: Op::Scan(Arc::new(source)),
-            is_serialized: false,
-            follows_innerunique: false,
-            constants: Arc::default(),
-            size,
-        }))
+    pub fn named_scan(name: &str, source: Arc<dyn Source>) -> Plan {
+        Plan::new(source.schema().clone(), Op::Scan { source, name: Some(name.into()) })
     }
 
     pub fn serialized(mut self, is_serialized: bool) -> Plan {
@@ -266,7 +174,10 @@ impl Plan {
 
 impl Drop for Node {
     fn drop(&mut self) {
-        crate::runtime::stack::descend(|| self.op = Op::Union(Vec::new()));
+        descend(|| {
+            self.inputs.clear();
+            self.op = Op::Union(Vec::new());
+        });
     }
 }
 

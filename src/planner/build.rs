@@ -79,6 +79,10 @@ impl Plan {
         Plan::new(self.schema.clone(), Op::Take { input: self.clone(), count })
     }
 
+    pub(super) fn materialize(&self) -> Plan {
+        Plan::new(self.schema.clone(), Op::Materialize { input: self.clone(), rows: Arc::default() })
+    }
+
     pub(super) fn sort(&self, keys: Vec<(Expr, Direction)>) -> Plan {
         Plan::new(self.schema.clone(), Op::Sort { input: self.clone(), keys })
     }

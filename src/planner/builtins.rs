@@ -1,14 +1,12 @@
 //! Calls: to the registry's functions, and to the few that are about the query itself.
 
-use std::sync::Arc;
-
 use super::scope::Meaning;
-use super::{Bound, Planner, Row};
+use super::{Binding, Planner, Row};
 use crate::error::{Error, Result, Span};
-use crate::functions::paths::Step;
 use crate::functions::{self, Argument, Body, Function, Nature};
 use crate::parser::ast::{self, ExprKind as Syntax};
-use crate::plan::{Expr, ExprKind, Origin, Plan};
+use crate::plan::{Call, Expr, Origin, Plan};
+use crate::source::Step;
 use crate::types::{Dynamic, Field, Scalar, Schema, Type};
 
 /// The functions that the planner answers itself.
@@ -50,13 +48,13 @@ impl Operand {
 
 /// A built-in's body, with its arguments cast and put in order.
 pub(super) struct Prepared {
-    pub bound: functions::Bound,
+    pub resolved: functions::ResolvedCall,
     pub arguments: Vec<Expr>,
     pub condition: Option<Expr>,
 }
 
 impl Planner<'_> {
-    pub(super) fn call(&mut self, call: &ast::Call, row: Row) -> Result<Bound> {
+    pub(super) fn call(&mut self, call: &ast::Call, row: Row) -> Result<Binding> {
         let name = call.name.text.as_str();
         if let Some(entry) = self.scope.find(name) {
             match &entry.meaning {
@@ -70,7 +68,7 @@ impl Planner<'_> {
         }
         if let Some(function) = functions::scalar(name) {
             let (result, outputs) = self.builtin(function, call, row)?;
-            return Ok(Bound::Scalar(if outputs.len() > 1 {
+            return Ok(Binding::Scalar(if outputs.len() > 1 {
                 self.output(result, &outputs, 0)?
             } else {
                 result
@@ -80,7 +78,7 @@ impl Planner<'_> {
             return self.invoke(&entry, None, &call.arguments, row);
         }
         match self.scope.find(name).map(|entry| self.resolve(&entry)).transpose()? {
-            Some(Bound::Table(plan)) if call.arguments.is_empty() => Ok(Bound::Table(plan)),
+            Some(Binding::Table(plan)) if call.arguments.is_empty() => Ok(Binding::Table(plan)),
             _ => Err(self.unknown_function(&call.name)),
         }
     }
@@ -121,7 +119,7 @@ impl Planner<'_> {
             Nature::Refused => Vec::new(),
             _ => self.operands(&call.arguments, row, &[])?,
         };
-        if function.name == "pack_all" {
+        if function.takes_row {
             operands.resize_with(operands.len().max(1), || Operand::plain(Expr::constant(Scalar::of(false))));
             operands.extend(
                 row.schema
@@ -165,22 +163,28 @@ impl Planner<'_> {
         operands: Vec<Operand>,
         origin: Option<Origin>,
     ) -> Result<(Expr, Vec<Field>)> {
-        let Prepared { bound, mut arguments, .. } = self.prepare(function, operands)?;
-        let ty = match &bound.outputs[..] {
-            [] => bound.result,
+        let Prepared { resolved, mut arguments, .. } = self.prepare(function, operands)?;
+        let ty = match &resolved.outputs[..] {
+            [] => resolved.result,
             [only] => only.ty,
             _ => Type::Dynamic,
         };
-        let result = match bound.body {
+        let result = match resolved.body {
             Body::Scalar(kernel) => self.node(
-                ExprKind::Call { name: function.name, kernel, nature: function.nature, origin },
+                Call {
+                    properties: resolved.properties,
+                    constants: resolved.constants,
+                    origin,
+                    ..Call::internal(function.name, kernel, function.nature)
+                }
+                .into(),
                 arguments,
                 ty,
             )?,
             Body::Convert if !arguments.is_empty() => self.cast(arguments.swap_remove(0), ty)?,
             _ => return Err(Error::internal(format!("`{}` has no scalar body", function.name))),
         };
-        Ok((result, bound.outputs))
+        Ok((result, resolved.outputs))
     }
 
     /// `*` stands for the columns that are neither `excluded` nor named by another argument.
@@ -242,49 +246,46 @@ impl Planner<'_> {
                 span: *span,
             });
         }
-        let bound = function.bind(given, &self.settings)?;
-        let mut arguments = Vec::with_capacity(bound.passed.len());
-        for (position, argument) in &bound.passed {
+        let resolved = function.bind(given, &self.settings)?;
+        let mut arguments = Vec::with_capacity(resolved.passed.len());
+        for (position, argument) in &resolved.passed {
             arguments.push(match operands.get(*position) {
                 Some(operand) => self.cast(operand.expr.clone(), argument.ty)?,
                 None => argument.constant.clone().map_or(Expr::null(argument.ty), Expr::constant),
             });
         }
-        let condition = bound.condition.and_then(|position| operands.get(position));
+        let condition = resolved.condition.and_then(|position| operands.get(position));
         let condition = condition.map(|operand| self.cast(operand.expr.clone(), Type::Bool)).transpose()?;
-        Ok(Prepared { bound, arguments, condition })
+        Ok(Prepared { resolved, arguments, condition })
     }
 
-    fn intrinsic(&mut self, call: &ast::Call, row: Row) -> Result<Bound> {
+    fn intrinsic(&mut self, call: &ast::Call, row: Row) -> Result<Binding> {
         let arguments: Vec<&ast::Expr> = call.arguments.iter().map(|argument| &argument.expr).collect();
-        let constant = |value| Ok(Bound::Scalar(Expr::constant(value)));
+        let constant = |value| Ok(Binding::Scalar(Expr::constant(value)));
         let position = |name: &Scalar| {
             row.schema.and_then(|schema| Some((schema, schema.position(name.value().as_str())?)))
         };
         match (call.name.text.as_str(), &arguments[..]) {
             ("toscalar", [.., query]) => match self.bind(query, Row::default())? {
-                Bound::Scalar(expr) if expr.reads_columns => Ok(Bound::Scalar(expr)),
-                Bound::Scalar(expr) => constant(crate::engine::evaluate_constant(&expr, self.control)?),
-                Bound::Graph(_) => Err(super::graph::not_a_table()),
-                Bound::Table(plan) => {
+                Binding::Scalar(expr) if expr.reads_columns => Ok(Binding::Scalar(expr)),
+                Binding::Scalar(expr) => constant(crate::engine::evaluate_constant(&expr, self.control)?),
+                Binding::Graph(_) => Err(super::graph::not_a_table()),
+                Binding::Table(plan) => {
                     let first = self.run(&self.first_column(&plan)?.take(1))?;
                     constant(Scalar::new(first.schema[0].ty, first.cells(0).next()))
                 }
             },
-            ("totable", [.., query]) => self.table(query).map(Bound::Table),
-            ("materialize", [query]) => {
-                let plan = self.table(query)?;
-                self.materialize(&plan).map(Bound::Table)
-            }
+            ("totable", [.., query]) => self.table(query).map(Binding::Table),
+            ("materialize", [query]) => Ok(Binding::Table(self.table(query)?.materialize())),
             ("table", [name] | [name, _]) => {
                 let name = self.constant(name)?;
-                self.table_named(name.value().as_str()).map(Bound::Table)
+                self.table_named(name.value().as_str()).map(Binding::Table)
             }
-            ("file", [_, ..]) => self.file(&call.arguments).map(Bound::Table),
+            ("file", [_, ..]) => self.file(&call.arguments).map(Binding::Table),
             ("column_ifexists" | "columnifexists", [name, fallback]) => {
                 match position(&self.column_name(name, row)?) {
-                    Some((schema, index)) => Ok(Bound::Scalar(Expr::column(index, schema[index].ty))),
-                    None => self.scalar(fallback, row).map(Bound::Scalar),
+                    Some((schema, index)) => Ok(Binding::Scalar(Expr::column(index, schema[index].ty))),
+                    None => self.scalar(fallback, row).map(Binding::Scalar),
                 }
             }
             ("iscolumnexists", [name]) => {
@@ -311,11 +312,6 @@ impl Planner<'_> {
             }
             _ => self.constant(expr),
         }
-    }
-
-    /// Runs the plan now, and stands for its rows from then on.
-    pub(super) fn materialize(&self, plan: &Plan) -> Result<Plan> {
-        Ok(Plan::scan(Arc::new(self.run(plan)?)).serialized(plan.is_serialized))
     }
 
     pub(super) fn first_column(&self, plan: &Plan) -> Result<Plan> {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::scope::{Entry, Meaning};
-use super::{Bound, Planner, Row};
+use super::{Binding, Planner, Row};
 use crate::error::{Error, Result};
 use crate::parser::ast::{self, ParameterType};
 use crate::plan::{Expr, Plan};
@@ -24,18 +24,18 @@ impl Planner<'_> {
         piped: Option<Plan>,
         arguments: &[ast::Named],
         row: Row,
-    ) -> Result<Bound> {
+    ) -> Result<Binding> {
         let name = &entry.name;
         let Meaning::Function(function) = &entry.meaning else {
             return Err(Error::translation(format!("`{name}` is not a function")));
         };
         let parameters = &function.parameters;
-        let mut given: Vec<Option<Bound>> = vec![None; parameters.len()];
+        let mut given: Vec<Option<Binding>> = vec![None; parameters.len()];
         let offset = usize::from(piped.is_some());
         if let Some(plan) = piped {
             let first =
                 parameters.first().ok_or_else(|| Error::translation(format!("`{name}` takes no table")))?;
-            given[0] = Some(self.pass(Bound::Table(plan), first)?);
+            given[0] = Some(self.pass(Binding::Table(plan), first)?);
         }
         for (index, argument) in arguments.iter().enumerate() {
             let position = match argument.names.first() {
@@ -49,8 +49,8 @@ impl Planner<'_> {
                 error.at(argument.expr.span).hint(format!("{name}({})", names.join(", ")))
             })?;
             let value = match parameters[position].ty {
-                ParameterType::Table(_) => Bound::Table(self.table(&argument.expr)?),
-                ParameterType::Scalar(_) => Bound::Scalar(self.scalar(&argument.expr, row)?),
+                ParameterType::Table(_) => Binding::Table(self.table(&argument.expr)?),
+                ParameterType::Scalar(_) => Binding::Scalar(self.scalar(&argument.expr, row)?),
             };
             given[position] =
                 Some(self.pass(value, &parameters[position]).map_err(|error| error.at(argument.expr.span))?);
@@ -69,7 +69,7 @@ impl Planner<'_> {
                         let default =
                             default.as_ref().map(|default| planner.constant(default)).transpose()?;
                         planner.pass(
-                            Bound::Scalar(default.map_or(Expr::null(Type::Dynamic), Expr::constant)),
+                            Binding::Scalar(default.map_or(Expr::null(Type::Dynamic), Expr::constant)),
                             parameter,
                         )?
                     }
@@ -86,7 +86,7 @@ impl Planner<'_> {
         entry: &Entry,
         arguments: &[ast::Named],
         path: Option<&str>,
-    ) -> Result<Bound> {
+    ) -> Result<Binding> {
         let given = arguments
             .iter()
             .map(|it| Ok(self.constant(&it.expr)?.value().to_string()))
@@ -105,7 +105,7 @@ impl Planner<'_> {
         body: &ast::Body,
         row: Row,
         enter: impl FnOnce(&mut Self) -> Result<()>,
-    ) -> Result<Bound> {
+    ) -> Result<Binding> {
         if self.calls == MOST_NESTED_CALLS {
             return Err(Error::translation(format!(
                 "`{}` is nested in {MOST_NESTED_CALLS} other calls",
@@ -124,18 +124,18 @@ impl Planner<'_> {
     }
 
     /// Checks an argument against its parameter's type.
-    fn pass(&mut self, value: Bound, parameter: &ast::Parameter) -> Result<Bound> {
+    fn pass(&mut self, value: Binding, parameter: &ast::Parameter) -> Result<Binding> {
         let name = &parameter.name.text;
         match (value, &parameter.ty) {
-            (Bound::Scalar(expr), ParameterType::Scalar(ty))
+            (Binding::Scalar(expr), ParameterType::Scalar(ty))
                 if *ty == Type::String || expr.ty.common(*ty).is_some() =>
             {
-                self.cast(expr, *ty).map(Bound::Scalar)
+                self.cast(expr, *ty).map(Binding::Scalar)
             }
-            (Bound::Scalar(expr), ParameterType::Scalar(ty)) => {
+            (Binding::Scalar(expr), ParameterType::Scalar(ty)) => {
                 Err(Error::translation(format!("`{name}` must be {ty:#}, and this is {:#}", expr.ty)))
             }
-            (Bound::Table(plan), ParameterType::Table(required)) => {
+            (Binding::Table(plan), ParameterType::Table(required)) => {
                 let mut columns = plan.columns();
                 for ast::ColumnDeclaration { name: column, ty } in required {
                     let index = plan
@@ -150,7 +150,7 @@ impl Planner<'_> {
                     })?;
                     columns[index].1 = self.cast(plan.column(index), *ty)?;
                 }
-                Ok(Bound::Table(plan.project(columns)))
+                Ok(Binding::Table(plan.project(columns)))
             }
             (_, ParameterType::Scalar(ty)) => {
                 Err(Error::translation(format!("`{name}` must be {ty:#}, not a table")))

@@ -1,7 +1,8 @@
 //! `in`, `in~`, `has_any` and `has_all`, whose items may be values, arrays or tables.
 
-use super::{Bound, Planner, Row};
+use super::{Binding, Planner, Row};
 use crate::error::{Error, Result};
+use crate::functions;
 use crate::parser::ast;
 use crate::plan::{Expr, ExprKind, Op};
 use crate::types::{ArrayWriter, Dynamic, Scalar, Type, Value};
@@ -15,18 +16,22 @@ impl Planner<'_> {
         row: Row,
     ) -> Result<Expr> {
         let value = self.scalar(value, row)?;
+        let per_item = functions::scalar(operator).and_then(|function| function.per_item);
+        let per_item = per_item.ok_or_else(|| Error::internal(format!("`{operator}` takes no list")))?;
+        // The other operators read any item as text.
+        let compares = functions::scalar(per_item.operator).is_some_and(|function| !function.finds_text);
         let (mut constants, mut tables, mut tests) = (Vec::new(), Vec::new(), Vec::new());
         let check = |ty: Type, item: &ast::Expr| {
             let is_comparable =
-                operator != "in" || ty.common(value.ty).is_some() || [ty, value.ty].contains(&Type::String);
+                !compares || ty.common(value.ty).is_some() || [ty, value.ty].contains(&Type::String);
             let is_flag = [ty, value.ty].contains(&Type::Bool) && (ty.is_number() || value.ty.is_number());
             let error = || Error::translation(format!("cannot compare {} with {ty}", value.ty)).at(item.span);
             (is_comparable || is_flag).then_some(()).ok_or_else(error)
         };
         for item in items {
             match self.bind(item, row)? {
-                Bound::Graph(_) => return Err(super::graph::not_a_table().at(item.span)),
-                Bound::Table(plan) => {
+                Binding::Graph(_) => return Err(super::graph::not_a_table().at(item.span)),
+                Binding::Table(plan) => {
                     let plan = self.first_column(&plan)?;
                     check(plan.schema[0].ty, item)?;
                     let is_distinct =
@@ -34,22 +39,17 @@ impl Planner<'_> {
                     let plan = if is_distinct { plan } else { plan.aggregate(plan.columns(), Vec::new()) };
                     tables.push(self.run(&plan)?);
                 }
-                Bound::Scalar(expr) if expr.is_invariant() => {
+                Binding::Scalar(expr) if expr.is_invariant() => {
                     check(expr.ty, item)?;
                     constants.push(crate::engine::evaluate_constant(&expr, self.control)?);
                 }
-                Bound::Scalar(expr) if expr.ty == Type::Dynamic => {
+                Binding::Scalar(expr) if expr.ty == Type::Dynamic => {
                     return Err(Error::translation(format!("an array for `{operator}` must be constant"))
                         .at(item.span)
                         .hint("for an array in a column use `set_has_element`; for one value, `tostring`"));
                 }
-                Bound::Scalar(expr) => {
-                    let single = match operator {
-                        "in" => "==",
-                        "in~" => "=~",
-                        _ => "has",
-                    };
-                    tests.push(self.apply(single, vec![value.clone(), expr])?);
+                Binding::Scalar(expr) => {
+                    tests.push(self.apply(per_item.operator, vec![value.clone(), expr])?)
                 }
             }
         }
@@ -64,7 +64,7 @@ impl Planner<'_> {
             return Ok(listed);
         }
         tests.push(listed);
-        self.node(if operator == "has_all" { ExprKind::And } else { ExprKind::Or }, tests, Type::Bool)
+        self.node(if per_item.needs_all { ExprKind::And } else { ExprKind::Or }, tests, Type::Bool)
     }
 }
 

@@ -29,11 +29,11 @@ pub use plugins::{PLUGINS, Plugin, REFUSED as REFUSED_PLUGINS};
 use scope::Scope;
 pub use statement::needs_cluster;
 
-use crate::engine::graph::GraphPlan;
 use crate::error::{Error, Result};
 use crate::formats::OpenFiles;
 use crate::functions::Settings;
 use crate::parser::ast;
+use crate::plan::graph::GraphPlan;
 use crate::plan::{Expr, Plan};
 use crate::render::Render;
 use crate::runtime::Control;
@@ -77,13 +77,15 @@ pub struct Planner<'a> {
     pipelines: usize,
     /// The `render` that ended the latest inner pipeline to have one, and that pipeline's columns.
     inner_render: Option<(Schema, Render)>,
+    /// The subqueries that enclose the expression in hand, from the outside in.
+    subqueries: Vec<operators::OpenSubquery>,
     calls: usize,
     steps: usize,
 }
 
 /// What an expression turns out to be.
 #[derive(Clone)]
-enum Bound {
+enum Binding {
     Scalar(Expr),
     Table(Plan),
     Graph(Rc<GraphPlan>),
@@ -126,6 +128,7 @@ impl<'a> Planner<'a> {
             source: "".into(),
             pipelines: 0,
             inner_render: None,
+            subqueries: Vec::new(),
             calls: 0,
             steps: 0,
         }
@@ -135,6 +138,8 @@ impl<'a> Planner<'a> {
     fn run(&self, plan: &Plan) -> Result<Table> {
         if self.is_dry {
             Ok(Table::new(plan.schema.clone(), Vec::new()))
+        } else if let Some(subquery) = plan.subtable.and_then(|depth| self.subqueries.get(depth)) {
+            Err(subquery.abandon())
         } else {
             crate::engine::run(plan, self.control)
         }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::scope::Meaning;
-use super::{Bound, Planner};
+use super::{Binding, Planner};
 use crate::error::Result;
 use crate::parser::ast::{self, ExprKind, ParameterType};
 use crate::parser::parse_expression;
@@ -42,9 +42,9 @@ impl Planner<'_> {
                 Ok(Declared::Function { parameters, body })
             }),
             _ => self.resolve(&entry).map(|bound| match bound {
-                Bound::Scalar(expr) => Declared::Value(expr.ty),
-                Bound::Table(plan) => Declared::Table(plan.schema.clone()),
-                Bound::Graph(_) => Declared::Unknown,
+                Binding::Scalar(expr) => Declared::Value(expr.ty),
+                Binding::Table(plan) => Declared::Table(plan.schema.clone()),
+                Binding::Graph(_) => Declared::Unknown,
             }),
         };
         Some(meaning.unwrap_or(Declared::Unknown))
@@ -56,7 +56,7 @@ impl Planner<'_> {
             match ty {
                 ParameterType::Table(columns) => self.assume_columns(&name.text, columns),
                 ParameterType::Scalar(ty) => {
-                    self.define(&name.text, Meaning::Known(Bound::Scalar(Expr::null(*ty))))
+                    self.define(&name.text, Meaning::Known(Binding::Scalar(Expr::null(*ty))))
                 }
             }
         }
@@ -95,7 +95,7 @@ impl Planner<'_> {
     }
 
     fn assume_table(&mut self, name: &str, schema: &Schema) {
-        self.define(name, Meaning::Known(Bound::Table(without_rows(schema))));
+        self.define(name, Meaning::Known(Binding::Table(without_rows(schema))));
     }
 
     pub fn columns_of(&mut self, query: &str) -> Result<Schema> {

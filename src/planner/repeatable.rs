@@ -1,33 +1,22 @@
 //! For an operator that reads its input more than once, and must see the same rows each time.
 
-use super::Planner;
-use crate::error::Result;
-use crate::plan::{Expr, Op, Plan};
+use crate::plan::{Op, Plan};
+use crate::runtime::stack::descend;
 
-impl Planner<'_> {
-    /// The plan itself, or its rows if running it again might give others.
-    pub(super) fn repeatable(&self, plan: &Plan) -> Result<Plan> {
-        if may_vary(plan) { self.materialize(plan) } else { Ok(plan.clone()) }
+impl Plan {
+    /// The plan itself if it can simply run again, and otherwise its materialized rows.
+    pub(super) fn repeatable(&self) -> Plan {
+        if is_repeatable(self) { self.clone() } else { self.materialize() }
     }
 }
 
-/// Errs toward yes.
-fn may_vary(plan: &Plan) -> bool {
-    let mut pending = vec![plan];
-    while let Some(plan) = pending.pop() {
-        let (inputs, exprs): (Vec<&Plan>, Vec<&Expr>) = match &plan.op {
-            Op::Scan(_) if plan.size == 1 => continue,
-            Op::Filter { input, conditions: exprs } | Op::Project { input, columns: exprs } => {
-                (vec![input], exprs.iter().collect())
-            }
-            Op::Parse { input, text, .. } => (vec![input], vec![text]),
-            Op::Union(inputs) => (inputs.iter().collect(), Vec::new()),
-            _ => return true,
-        };
-        if exprs.iter().any(|expr| expr.is_volatile) {
-            return true;
+/// Only operators that stream qualify: the others are costly to run twice, or may hide a volatile call.
+fn is_repeatable(plan: &Plan) -> bool {
+    match plan.op {
+        Op::Scan { .. } | Op::Materialize { .. } => true,
+        Op::Filter { .. } | Op::Project { .. } | Op::Parse { .. } | Op::Union(_) => {
+            !plan.is_volatile && plan.inputs().iter().all(|input| descend(|| is_repeatable(input)))
         }
-        pending.extend(inputs);
+        _ => false,
     }
-    false
 }

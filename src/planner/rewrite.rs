@@ -3,7 +3,7 @@
 //! Column pruning, `top` and early stopping need no rewrite: the engine passes that demand upstream.
 
 use super::Planner;
-use crate::plan::{Expr, ExprKind, Join, JoinKind, Op, Plan};
+use crate::plan::{Expr, ExprKind, Op, Plan};
 use crate::runtime::stack::descend;
 use crate::types::Type;
 
@@ -48,16 +48,10 @@ fn filtered(input: &Plan, conditions: Vec<Expr>) -> Plan {
     }
 }
 
-/// `assert` must see exactly the rows that reach it.
-fn asserts(expr: &Expr) -> bool {
-    expr.callee() == Some("assert") || descend(|| expr.arguments.iter().any(asserts))
-}
-
 fn cost(expr: &Expr) -> usize {
-    let own = match expr.kind {
+    let own = match &expr.kind {
         ExprKind::Column(_) | ExprKind::Constant(_) => 0,
-        _ if expr.callee() == Some("==") || expr.callee() == Some("in") => 2,
-        _ if expr.callee() == Some("matches regex") => 100,
+        ExprKind::Call(call) if let Some(cost) = call.properties.cost => cost,
         _ if expr.arguments.iter().any(|argument| matches!(argument.ty, Type::String | Type::Dynamic)) => 20,
         _ => 1,
     };
@@ -65,7 +59,7 @@ fn cost(expr: &Expr) -> usize {
 }
 
 fn is_movable(condition: &Expr) -> bool {
-    !(condition.is_windowed || condition.is_volatile || asserts(condition))
+    !(condition.is_windowed || condition.is_volatile || condition.can_fail)
 }
 
 fn push(input: &Plan, mut conditions: Vec<Expr>, hops: usize) -> Plan {
@@ -83,58 +77,43 @@ fn push(input: &Plan, mut conditions: Vec<Expr>, hops: usize) -> Plan {
         });
         descend(|| push(below, moved, hops - 1))
     };
-    let same = |below: &Plan, index: usize| (index < below.schema.len()).then(|| below.column(index));
-    let op = match &input.op {
+    // The columns of `below` are the operator's own from `offset` on.
+    let same = |below: &Plan, offset: usize, index: usize| {
+        index.checked_sub(offset).filter(|index| *index < below.schema.len()).map(|index| below.column(index))
+    };
+    let mut lower_at = |below: &Plan, offset: usize| lower(below, &|index| same(below, offset, index));
+    let lowered = match &input.op {
         Op::Filter { input: below, conditions: earlier }
             if earlier.len() < 64 && earlier.iter().all(is_movable) =>
         {
             let merged = earlier.iter().cloned().chain(conditions).collect();
             return descend(|| push(below, merged, hops - 1)).serialized(input.is_serialized);
         }
-        Op::Filter { input: below, conditions: earlier }
-            if is_unlimited && earlier.iter().all(is_movable) =>
-        {
-            Op::Filter { input: lower(below, &|index| same(below, index)), conditions: earlier.clone() }
+        Op::Filter { conditions: earlier, .. } if is_unlimited && earlier.iter().all(is_movable) => {
+            input.map_inputs(|_, below| lower_at(below, 0))
         }
-        Op::Project { input: below, columns } if !columns.iter().any(|column| column.is_windowed) => {
+        Op::Sort { .. } | Op::Parse { .. } | Op::Expand { .. } => {
+            input.map_inputs(|_, below| lower_at(below, 0))
+        }
+        Op::Project { columns, .. } if !columns.iter().any(|column| column.is_windowed) => {
             let plain = |index: usize| {
                 Some(columns[index].clone())
                     .filter(|column| column.as_column().is_some() || column.is_invariant())
             };
-            Op::Project { input: lower(below, &plain), columns: columns.clone() }
-        }
-        Op::Sort { input: below, keys } => {
-            Op::Sort { input: lower(below, &|index| same(below, index)), keys: keys.clone() }
-        }
-        Op::Parse { input: below, text, pattern, filters } => {
-            let below = lower(below, &|index| same(below, index));
-            Op::Parse { input: below, text: text.clone(), pattern: pattern.clone(), filters: *filters }
-        }
-        Op::Expand { input: below, expansion } => {
-            Op::Expand { input: lower(below, &|index| same(below, index)), expansion: expansion.clone() }
+            input.map_inputs(|_, below| lower(below, &plain))
         }
         Op::Union(legs) if is_unlimited || legs.len() <= 64 => {
-            let all = std::mem::take(&mut conditions);
-            Op::Union(legs.iter().map(|leg| descend(|| push(leg, all.clone(), hops / 2))).collect())
+            return input.map_inputs(|_, leg| push(leg, conditions.clone(), hops / 2));
         }
         // As in Kusto, a later condition narrows the rows from which `innerunique` chooses.
-        Op::Join(Join { repeating_left: Some(left), right, keys, .. }) => {
-            let left = lower(left, &|index| same(left, index));
-            let right = lower(right, &|index| same(right, index.checked_sub(left.schema.len())?));
-            return filtered(&left.join_unique(&right, keys.clone()), conditions);
+        Op::Join(join) if let Some(left) = join.repeating_left() => {
+            lower_at(left, 0).join_unique(&lower_at(&join.right, left.schema.len()), join.keys.clone())
         }
-        Op::Join(join) => {
-            let Join { mut left, mut right, kind, .. } = join.clone();
-            let offset = if kind.yields_left() { left.schema.len() } else { 0 };
-            if kind.yields_left() && !matches!(kind, JoinKind::RightOuter | JoinKind::FullOuter) {
-                left = lower(&left, &|index| same(&left, index));
-            }
-            if kind.yields_right() && !matches!(kind, JoinKind::LeftOuter | JoinKind::FullOuter) {
-                right = lower(&right, &|index| same(&right, index.checked_sub(offset)?));
-            }
-            Op::Join(Join { left, right, ..join.clone() })
-        }
-        _ => return filtered(input, conditions),
+        Op::Join(join) => input.map_inputs(|side, below| match join.filterable_offset(side) {
+            Some(offset) => lower_at(below, offset),
+            None => below.clone(),
+        }),
+        _ => input.clone(),
     };
-    filtered(&Plan::new(input.schema.clone(), op).serialized(input.is_serialized), conditions)
+    filtered(&lowered, conditions)
 }

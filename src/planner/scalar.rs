@@ -2,24 +2,25 @@
 
 use std::sync::Arc;
 
-use super::{Bound, Planner, Row};
+use super::{Binding, Planner, Row};
 use crate::error::{Error, Result};
-use crate::functions::paths::{self, Step};
-use crate::functions::{Kernel, Nature};
+use crate::functions::paths;
+use crate::functions::{Kernel, Nature, Pushdown};
 use crate::parser::ast::{self, ExprKind as Syntax};
-use crate::plan::{Expr, ExprKind};
+use crate::plan::{Call, Expr, ExprKind};
+use crate::source::Step;
 use crate::types::{Batch, Scalar, Type};
 
 const MOST_NODES: usize = 1_000_000;
 pub(super) const MOST_OPERATORS: usize = 50_000;
 
 impl Planner<'_> {
-    pub(super) fn bind(&mut self, expr: &ast::Expr, row: Row) -> Result<Bound> {
+    pub(super) fn bind(&mut self, expr: &ast::Expr, row: Row) -> Result<Binding> {
         let bound = crate::runtime::stack::descend(|| self.bind_node(expr, row)).and_then(|bound| {
             match &bound {
-                Bound::Scalar(expr) => self.check_size(expr.size, MOST_NODES)?,
-                Bound::Table(plan) => self.check_size(plan.size, MOST_OPERATORS)?,
-                Bound::Graph(_) => {}
+                Binding::Scalar(expr) => self.check_size(expr.size, MOST_NODES)?,
+                Binding::Table(plan) => self.check_size(plan.size, MOST_OPERATORS)?,
+                Binding::Graph(_) => {}
             }
             Ok(bound)
         });
@@ -28,9 +29,9 @@ impl Planner<'_> {
 
     pub(super) fn scalar(&mut self, expr: &ast::Expr, row: Row) -> Result<Expr> {
         match self.bind(expr, row)? {
-            Bound::Scalar(expr) => Ok(expr),
-            Bound::Graph(_) => Err(super::graph::not_a_table().at(expr.span)),
-            Bound::Table(_) => Err(Error::translation("this is a table, where a value is needed")
+            Binding::Scalar(expr) => Ok(expr),
+            Binding::Graph(_) => Err(super::graph::not_a_table().at(expr.span)),
+            Binding::Table(_) => Err(Error::translation("this is a table, where a value is needed")
                 .at(expr.span)
                 .hint("`toscalar(...)` gives a table's first cell")),
         }
@@ -78,11 +79,11 @@ impl Planner<'_> {
             .ok_or_else(|| Error::translation("this must be a number, zero or more").at(expr.span))
     }
 
-    fn bind_node(&mut self, expr: &ast::Expr, row: Row) -> Result<Bound> {
+    fn bind_node(&mut self, expr: &ast::Expr, row: Row) -> Result<Binding> {
         if let Some(special) = row.hook.map(|hook| hook(self, expr)).transpose()?.flatten() {
-            return Ok(Bound::Scalar(special));
+            return Ok(Binding::Scalar(special));
         }
-        Ok(Bound::Scalar(match &expr.kind {
+        Ok(Binding::Scalar(match &expr.kind {
             Syntax::Name(name) => return self.name(name, row),
             Syntax::Call(call) => return self.call(call, row),
             Syntax::Pipeline { input, operators } => {
@@ -131,10 +132,9 @@ impl Planner<'_> {
             }
             Syntax::Index { target, index } => {
                 let target = match &target.kind {
-                    // On a sort of several arrays, an index picks one of its results.
                     Syntax::Call(call)
                         if let Some(function) = crate::functions::scalar(&call.name.text)
-                            && function.name.starts_with("array_sort_")
+                            && function.has_indexed_results
                             && self.scope.find(function.name).is_none() =>
                     {
                         self.builtin(function, call, row).map_err(|error| error.at(target.span))?.0
@@ -152,12 +152,7 @@ impl Planner<'_> {
                 match key.as_constant().and_then(|key| Step::from_value(key.value())) {
                     Some(step) => self.path(target, step)?,
                     None => {
-                        let kind = ExprKind::Call {
-                            name: "[]",
-                            kernel: paths::lookup(),
-                            nature: Nature::Pure,
-                            origin: None,
-                        };
+                        let kind = Call::internal("element", paths::lookup(), Nature::Pure).into();
                         self.node(kind, vec![target, key], Type::Dynamic)?
                     }
                 }
@@ -188,15 +183,11 @@ impl Planner<'_> {
         let kernel = Kernel::Columns(Arc::new(move |columns, context| {
             crate::engine::evaluate(&test, &Batch::new(columns.to_vec(), context.rows), context.control)
         }));
-        self.node(
-            ExprKind::Call { name: "between", kernel, nature: Nature::Pure, origin: None },
-            operands,
-            Type::Bool,
-        )
+        self.node(Call::internal("between", kernel, Nature::Pure).into(), operands, Type::Bool)
     }
 
     /// A column comes first, then a `let` or a parameter, then what the database holds.
-    fn name(&mut self, name: &str, row: Row) -> Result<Bound> {
+    fn name(&mut self, name: &str, row: Row) -> Result<Binding> {
         if let Some(schema) = row.schema
             && let Some(index) = schema.position(name)
         {
@@ -204,12 +195,19 @@ impl Planner<'_> {
             let ty = schema[index].ty;
             let input = row.input.filter(|_| matches!(ty, Type::String | Type::Dynamic));
             let constant = input.and_then(|input| input.constant_column(index));
-            return Ok(Bound::Scalar(constant.unwrap_or_else(|| Expr::column(index, ty))));
+            return Ok(Binding::Scalar(constant.unwrap_or_else(|| Expr::column(index, ty))));
         }
         if let Some(entry) = self.scope.find(name) {
             return self.resolve(&entry);
         }
-        self.stored(name)?.ok_or_else(|| self.unknown_name(name, row))
+        if let Some(stored) = self.stored(name)? {
+            return Ok(stored);
+        }
+        // A partition's key is a constant in its subquery, but only when that is planned for one subtable.
+        match self.subqueries.iter().rfind(|subquery| subquery.key.as_deref() == Some(name)) {
+            Some(subquery) => Err(subquery.abandon()),
+            None => Err(self.unknown_name(name, row)),
+        }
     }
 
     fn container(&mut self, expr: &ast::Expr, row: Row) -> Result<Expr> {
@@ -228,14 +226,15 @@ impl Planner<'_> {
     }
 
     pub(super) fn path(&mut self, target: Expr, step: Step) -> Result<Expr> {
-        if let Some(kernel) = split_part_kernel(&target, &step).filter(|_| self.optimizes()) {
-            let kind = ExprKind::Call { name: SPLIT_PART, kernel, nature: Nature::Pure, origin: None };
-            return self.node(kind, vec![target.arguments[0].clone()], Type::Dynamic);
+        if let Some(call) = item_call(&target, &step).filter(|_| self.optimizes()) {
+            return self.node(call.into(), vec![target.arguments[0].clone()], Type::Dynamic);
         }
         let (mut steps, mut root) = match &target.kind {
             _ if !self.optimizes() => (Vec::new(), target),
             ExprKind::Path { steps, .. } => (steps.clone(), target.arguments[0].clone()),
-            _ if target.callee() == Some("parse_json") => (Vec::new(), target.arguments[0].clone()),
+            _ if matches!(target.pushdown(), Some(Pushdown::JsonPaths)) => {
+                (Vec::new(), target.arguments[0].clone())
+            }
             _ => (Vec::new(), target),
         };
         if root.ty == Type::String && matches!(step, Step::Index(..0)) {
@@ -251,14 +250,14 @@ impl Planner<'_> {
     }
 
     pub(super) fn cast(&mut self, expr: Expr, ty: Type) -> Result<Expr> {
-        match &expr.kind {
-            _ if expr.ty == ty => Ok(expr),
-            ExprKind::Path { .. } | ExprKind::Call { name: SPLIT_PART, .. }
-                if expr.ty == Type::Dynamic && self.optimizes() =>
-            {
-                self.node(expr.kind.clone(), expr.arguments.clone(), ty)
-            }
-            _ => self.node(ExprKind::Cast, vec![expr], ty),
+        if expr.ty == ty {
+            return Ok(expr);
+        }
+        let converts =
+            matches!(expr.kind, ExprKind::Path { .. }) || matches!(expr.pushdown(), Some(Pushdown::Cast));
+        match converts && expr.ty == Type::Dynamic && self.optimizes() {
+            true => self.node(expr.kind.clone(), expr.arguments.clone(), ty),
+            false => self.node(ExprKind::Cast, vec![expr], ty),
         }
     }
 
@@ -277,15 +276,17 @@ impl Planner<'_> {
     }
 }
 
-const SPLIT_PART: &str = "split[]";
-
-/// For `split(text, 'delimiter')[index]`. Like a path's, this kernel converts what it finds.
-fn split_part_kernel(target: &Expr, step: &Step) -> Option<Kernel> {
-    let (Some("split"), [_, delimiter, chosen], Step::Index(index)) =
-        (target.callee(), &target.arguments[..], step)
+/// For `f(...)[index]`, where `f` can make that item alone.
+fn item_call(target: &Expr, step: &Step) -> Option<Call> {
+    let (call, Pushdown::Item(make), Step::Index(index)) = (target.as_call()?, target.pushdown()?, step)
     else {
         return None;
     };
-    let (delimiter, index) = (delimiter.as_constant()?.value().as_str(), usize::try_from(*index).ok()?);
-    (chosen.as_constant()?.value().as_long()? < 0).then(|| crate::functions::split_part(delimiter, index))
+    let constants: Vec<_> = target.arguments.iter().map(Expr::as_constant).collect();
+    let mut item = Call::internal(call.name, make(usize::try_from(*index).ok()?, &constants)?, Nature::Pure);
+    item.properties.pushdown = Some(Pushdown::Cast);
+    let folded = constants.iter().enumerate().skip(1).filter_map(|(at, it)| Some((at, (*it)?.clone())));
+    item.constants = folded.collect();
+    item.item = Some(*index);
+    Some(item)
 }

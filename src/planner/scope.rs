@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::{Bound, Planner, Row};
+use super::{Binding, Planner, Row};
 use crate::error::{Error, Result};
 use crate::parser::ast;
 
@@ -29,10 +29,10 @@ pub struct Entry {
 
 pub enum Meaning {
     /// Planned when first used, so an unused `let` reads nothing.
-    Let(Arc<ast::Expr>, OnceCell<Bound>),
-    Known(Bound),
+    Let(Arc<ast::Expr>, OnceCell<Binding>),
+    Known(Binding),
     /// A kept query parameter, whose value is asked for when first used.
-    QueryParameter(Box<ast::Parameter>, OnceCell<Bound>),
+    QueryParameter(Box<ast::Parameter>, OnceCell<Binding>),
     Function(Arc<ast::Function>),
     Pattern(Arc<ast::Pattern>),
 }
@@ -103,7 +103,7 @@ impl Planner<'_> {
     }
 
     /// What a name stands for. A function without parameters may be named without its brackets.
-    pub(super) fn resolve(&mut self, entry: &Rc<Entry>) -> Result<Bound> {
+    pub(super) fn resolve(&mut self, entry: &Rc<Entry>) -> Result<Binding> {
         let bound = match &entry.meaning {
             Meaning::Known(bound) => bound.clone(),
             Meaning::Let(expr, planned) => match planned.get() {
@@ -129,7 +129,7 @@ impl Planner<'_> {
             }
         };
         match bound {
-            Bound::Scalar(expr) if expr.reads_columns && entry.pipelines != self.pipelines => {
+            Binding::Scalar(expr) if expr.reads_columns && entry.pipelines != self.pipelines => {
                 Err(Error::translation(format!(
                     "`{}` changes from row to row, so a subquery cannot use it",
                     entry.name

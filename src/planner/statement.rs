@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use super::scope::Meaning;
-use super::{Bound, Planned, Planner};
+use super::{Binding, Planned, Planner};
 use crate::error::{Error, Result};
 use crate::parser::ast::{self, ExprKind, OperatorKind, ParameterType, StatementKind};
 use crate::plan::{Expr, Plan};
@@ -167,7 +167,7 @@ impl Planner<'_> {
         Ok(())
     }
 
-    pub(super) fn query_parameter(&mut self, parameter: &ast::Parameter) -> Result<Bound> {
+    pub(super) fn query_parameter(&mut self, parameter: &ast::Parameter) -> Result<Binding> {
         let ast::Parameter { name, ty: ParameterType::Scalar(ty), default } = parameter else {
             return Err(Error::translation("a query parameter cannot be a table").at(parameter.name.span));
         };
@@ -201,7 +201,7 @@ impl Planner<'_> {
         if is_changed || (value.value().is_null() && !given.value().is_null()) {
             return Err(misfit());
         }
-        Ok(Bound::Scalar(Expr::constant(value)))
+        Ok(Binding::Scalar(Expr::constant(value)))
     }
 }
 

@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use super::invocation::MOST_NESTED_CALLS;
 use super::names::matches_wildcard;
 use super::scope::Meaning;
-use super::{Bound, Planner, Row};
+use super::{Binding, Planner, Row};
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::{self, ReadOptions};
 use crate::parser::ast::{self, ExprKind, OperatorKind};
@@ -27,7 +27,7 @@ impl Planner<'_> {
     }
 
     /// Binds what should be a table or a graph, so that an unknown name is reported as a table's.
-    pub(super) fn bind_source(&mut self, expr: &ast::Expr) -> Result<Bound> {
+    pub(super) fn bind_source(&mut self, expr: &ast::Expr) -> Result<Binding> {
         match &expr.kind {
             ExprKind::Name(name) => self.source_named(name).map_err(|error| error.at(expr.span)),
             _ => self.bind(expr, Row::default()),
@@ -38,7 +38,7 @@ impl Planner<'_> {
         as_table(self.source_named(name)?)
     }
 
-    fn source_named(&mut self, name: &str) -> Result<Bound> {
+    fn source_named(&mut self, name: &str) -> Result<Binding> {
         let bound = match self.scope.find(name) {
             Some(entry) => Some(self.resolve(&entry)?),
             None => self.stored(name)?,
@@ -59,10 +59,12 @@ impl Planner<'_> {
     }
 
     /// What the database holds under a name. As in Kusto, a function hides a table.
-    pub(super) fn stored(&mut self, name: &str) -> Result<Option<Bound>> {
+    pub(super) fn stored(&mut self, name: &str) -> Result<Option<Binding>> {
         match self.stored_function(name)? {
             Some(entry) => self.resolve(&entry).map(Some),
-            None => Ok(self.catalog.table(name)?.map(|source| Bound::Table(Plan::scan(source)))),
+            None => {
+                Ok(self.catalog.table(name)?.map(|source| Binding::Table(Plan::named_scan(name, source))))
+            }
         }
     }
 
@@ -174,7 +176,7 @@ impl Planner<'_> {
         }) || matches!(target.kind, ExprKind::MemberCall { .. })
     }
 
-    pub(super) fn qualified(&mut self, expr: &ast::Expr, row: Row) -> Result<Bound> {
+    pub(super) fn qualified(&mut self, expr: &ast::Expr, row: Row) -> Result<Binding> {
         let (target, part) = match &expr.kind {
             ExprKind::Member { target, name } => (target, name.text.clone()),
             ExprKind::Index { target, index } => (target, self.constant(index)?.value().to_string()),
@@ -203,7 +205,7 @@ impl Planner<'_> {
         if self.is_dry {
             return Ok(Plan::scan(Arc::new(Table::default())));
         }
-        Ok(Plan::scan(self.catalog.files().open(&paths, &options, self.control)?))
+        Ok(Plan::named_scan("file", self.catalog.files().open(&paths, &options, self.control)?))
     }
 
     pub(super) fn externaldata(
@@ -222,7 +224,7 @@ impl Planner<'_> {
         }
         // A second run of the statement could not read a pipe again.
         self.catalog.files().confirm(self.control)?;
-        Ok(Plan::scan(formats::open_as(&paths, &schema, &options, self.control)?))
+        Ok(Plan::named_scan("externaldata", formats::open_as(&paths, &schema, &options, self.control)?))
     }
 
     fn read_option(&mut self, name: &ast::Name, value: &ast::Expr, options: &mut ReadOptions) -> Result<()> {
@@ -243,11 +245,11 @@ fn is_this_database(expr: &ast::Expr) -> bool {
     matches!(&expr.kind, ExprKind::Call(call) if call.name.text == "database" && call.arguments.is_empty())
 }
 
-pub(super) fn as_table(bound: Bound) -> Result<Plan> {
+pub(super) fn as_table(bound: Binding) -> Result<Plan> {
     match bound {
-        Bound::Table(plan) => Ok(plan),
-        Bound::Graph(_) => Err(super::graph::not_a_table()),
-        Bound::Scalar(_) => {
+        Binding::Table(plan) => Ok(plan),
+        Binding::Graph(_) => Err(super::graph::not_a_table()),
+        Binding::Scalar(_) => {
             Err(Error::translation("this is a value, where a table is needed")
                 .hint("show a value with `print`"))
         }

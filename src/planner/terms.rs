@@ -44,7 +44,7 @@ impl Planner<'_> {
             Syntax::Binary { operator, negated: false, right, .. } => {
                 let right = self.scalar(right, row)?;
                 let is_literal =
-                    *operator != "matches regex" && *operator != "==" && !operator.starts_with(['<', '>']);
+                    crate::functions::scalar(operator).is_some_and(|function| function.finds_text);
                 let sought = right.as_constant().filter(|_| is_literal).map_or("", |it| it.value().as_str());
                 let columns = schema.types().enumerate().filter(|(_, ty)| may_spell(*ty, sought));
                 where_possible(

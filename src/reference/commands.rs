@@ -265,6 +265,17 @@ Ports",
 "Twice""#,
     },
     Entry {
+        keyword: ".show queryplan",
+        aliases: &[],
+        syntax: ".show queryplan <| query",
+        description: "Shows how a query would run, an operator to a row, from the source downward. An operator's other inputs are indented below it, and `$1` is an unnamed column at position 1. The plan is not run, but the parts that decide it are, such as `toscalar` and the input of `pivot`.",
+        example: ".show queryplan <| range n from 1 to 9 step 1 | sort by n | where n > 2 + 3",
+        output: r#"Plan:string
+"Scan range (n)"
+"Filter n > 5"
+"Sort n desc""#,
+    },
+    Entry {
         keyword: ".show table",
         aliases: &[],
         syntax: ".show table Table [cslschema | schema as json | details]",

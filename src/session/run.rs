@@ -10,7 +10,6 @@ use crate::error::Result;
 use crate::formats::OpenFiles;
 use crate::parser::ast::{Body, Command, CommandKind, Expr, Statement, StatementKind};
 use crate::planner::{Declaration, Planned, Planner};
-use crate::source::Source;
 use crate::storage::Database;
 use crate::types::Table;
 use crate::{engine, parser};
@@ -107,8 +106,8 @@ impl Session {
         script: &Script,
     ) -> Result<(OutputKind, Table)> {
         let source = &script.source;
-        let plan = |database: &Database, body: &Body| -> Result<Arc<dyn Source>> {
-            Ok(Arc::new(script.planning_over(files, database, |planner| planner.body(body, source))?))
+        let plan = |database: &Database, body: &Body| {
+            script.planning_over(files, database, |planner| planner.body(body, source))
         };
         let constant = |database: &Database, expr: &Expr| {
             script.planning_over(files, database, |planner| planner.value(expr, source))

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::blob;
 use crate::error::{Error, Result};
 use crate::runtime::BATCH_ROWS;
-use crate::source::{Bound, Comparison};
+use crate::source::{Comparison, Predicate};
 use crate::types::{Column, Schema, Type, Value, Values};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -118,11 +118,13 @@ impl Range {
         Range(self.0.min(other.0), self.1.max(other.1))
     }
 
-    pub fn may_pass(self, bound: &Bound) -> bool {
-        rank(bound.value.value()).is_none_or(|rank| match bound.comparison {
-            Comparison::Less | Comparison::LessOrEqual => self.0 <= rank,
-            Comparison::Equal => self.0 <= rank && rank <= self.1,
-            Comparison::GreaterOrEqual | Comparison::Greater => rank <= self.1,
+    pub fn may_pass(self, predicate: &Predicate) -> bool {
+        predicate.may_pass(|comparison, value| {
+            rank(value.value()).is_none_or(|rank| match comparison {
+                Comparison::Less | Comparison::LessOrEqual => self.0 <= rank,
+                Comparison::Equal => self.0 <= rank && rank <= self.1,
+                Comparison::GreaterOrEqual | Comparison::Greater => rank <= self.1,
+            })
         })
     }
 }

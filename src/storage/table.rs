@@ -1,4 +1,4 @@
-//! A stored table, and its scan: the extents that the bounds allow, and of each only the demanded columns.
+//! A stored table, and its scan: the extents that the predicates allow, and of each only the demanded columns.
 
 use std::sync::{Arc, OnceLock};
 
@@ -57,14 +57,14 @@ impl Source for OpenTable {
                 ));
             }
         }
-        let bounds = demand.bounds.clone();
+        let predicates = demand.predicates.clone();
         let mut unread = demand.limit.unwrap_or(usize::MAX);
         let columns = (0..self.schema().len()).filter(|&column| demand.columns[column]);
         let mut dictionaries: Vec<(usize, usize, SharedDictionary)> =
             columns.map(|column| (column, 0, Arc::default())).collect();
         let extents = self.table.manifest.extents.iter().enumerate();
         let passing = extents.filter(move |(_, extent)| {
-            bounds.iter().all(|bound| extent.parts[bound.column].range.may_pass(bound))
+            predicates.iter().all(|predicate| extent.parts[predicate.column].range.may_pass(predicate))
         });
         Ok(Stream::new(passing.map_while(move |(index, extent)| {
             let rows = Some(extent.rows.min(unread)).filter(|rows| *rows > 0)?;

@@ -4,8 +4,8 @@
 
 use rusqlite::types::Value as SqlValue;
 
-use crate::source::{Bound, Comparison, Demand};
-use crate::types::Value;
+use crate::source::{Comparison, Demand, Predicate, Test};
+use crate::types::{Scalar, Value};
 
 /// SQLite limits an expression's depth, and more conditions than this prune nothing more.
 const MOST_CONDITIONS: usize = 32;
@@ -46,9 +46,9 @@ impl Relation {
     pub fn select(&self, demand: &Demand) -> Select {
         let mut select =
             Select { sql: self.head(&demand.columns), parameters: Vec::new(), is_indexed: false };
-        let conditions = demand.bounds.iter().filter_map(|bound| {
-            let column = self.columns.get(bound.column).filter(|column| column.is_comparable)?;
-            Some((column, condition(bound)?))
+        let conditions = demand.predicates.iter().filter_map(|predicate| {
+            let column = self.columns.get(predicate.column).filter(|column| column.is_comparable)?;
+            Some((column, condition(predicate)?))
         });
         for (index, (column, (test, parameters))) in conditions.take(MOST_CONDITIONS).enumerate() {
             let joint = if index == 0 { "WHERE" } else { "AND" };
@@ -87,28 +87,45 @@ impl Relation {
     }
 }
 
-fn condition(bound: &Bound) -> Option<(String, Vec<SqlValue>)> {
-    let operator = match bound.comparison {
-        Comparison::Less => "<",
-        Comparison::LessOrEqual => "<=",
-        Comparison::Equal => "=",
-        Comparison::GreaterOrEqual => ">=",
-        Comparison::Greater => ">",
+fn condition(predicate: &Predicate) -> Option<(String, Vec<SqlValue>)> {
+    let (operator, value) = match &predicate.test {
+        _ if !predicate.path.is_empty() => return None,
+        Test::HasTerm(_) => return None,
+        Test::In(values) => return one_of(values),
+        Test::Compare(Comparison::Equal, value) => return one_of(std::slice::from_ref(value)),
+        Test::Compare(Comparison::Less, value) => ("<", value),
+        Test::Compare(Comparison::LessOrEqual, value) => ("<=", value),
+        Test::Compare(Comparison::GreaterOrEqual, value) => (">=", value),
+        Test::Compare(Comparison::Greater, value) => (">", value),
     };
-    let parameter = match bound.value.value() {
-        Value::Real(real) => SqlValue::Real(real),
-        value @ (Value::Bool(_) | Value::Int(_) | Value::Long(_) | Value::Timespan(_)) => {
-            value.to_long()?.into()
-        }
-        value @ (Value::Datetime(_) | Value::Guid(_)) => value.to_string().into(),
-        // Bytes that are not UTF-8 read as the replacement character, and a blob as its hexadecimal digits.
-        Value::String(text) if bound.comparison == Comparison::Equal && !text.contains('\u{fffd}') => {
-            match hex::decode(text) {
-                Ok(bytes) => return Some(("IN (?, ?)".into(), vec![text.to_owned().into(), bytes.into()])),
-                Err(_) => text.to_owned().into(),
+    Some((format!("{operator} ?"), vec![ordered(value.value())?]))
+}
+
+fn one_of(values: &[Scalar]) -> Option<(String, Vec<SqlValue>)> {
+    let mut parameters = Vec::new();
+    for value in values {
+        match value.value() {
+            // Bytes that are not UTF-8 read as the replacement character, and a blob as its hexadecimal digits.
+            Value::String(text) if !text.contains('\u{fffd}') => {
+                parameters.push(text.to_owned().into());
+                parameters.extend(hex::decode(text).ok().map(SqlValue::from));
             }
+            value => parameters.push(ordered(value)?),
         }
-        _ => return None,
+    }
+    let test = match parameters.len() {
+        1 => "= ?".into(),
+        count => format!("IN ({})", vec!["?"; count].join(", ")),
     };
-    Some((format!("{operator} ?"), vec![parameter]))
+    Some((test, parameters))
+}
+
+/// A value as it is stored, if SQLite orders its type as KQL does.
+fn ordered(value: Value) -> Option<SqlValue> {
+    match value {
+        Value::Real(real) => Some(SqlValue::Real(real)),
+        Value::Bool(_) | Value::Int(_) | Value::Long(_) | Value::Timespan(_) => Some(value.to_long()?.into()),
+        Value::Datetime(_) | Value::Guid(_) => Some(value.to_string().into()),
+        _ => None,
+    }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use kqlite::functions::{self, Argument, Body, Context, Function, Nature, Settings};
+use kqlite::functions::{self, Argument, Body, Context, Function, Kernel, Nature, Settings};
 use kqlite::runtime::Control;
 use kqlite::types::{Column, Datetime, Decimal, Dynamic, Guid, Scalar, Timespan, Type};
 
@@ -101,8 +101,18 @@ fn awkward(ty: Type) -> Vec<Scalar> {
     values
 }
 
-/// Calls a function with the same arguments as constants and as columns. The answers must agree.
-fn call_both_ways(
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Way {
+    Constants,
+    Columns,
+    /// Strings and dynamic values are codes into a dictionary, which also holds a null that no row uses.
+    Dictionaries,
+    /// Through the kernel's form for one row, if it has one, as `scan` calls it.
+    Rows,
+}
+
+/// Calls a function with the same arguments in each [`Way`]. The answers must agree.
+fn call_every_way(
     function: &Function,
     values: &[Scalar],
     constant: &[bool],
@@ -110,10 +120,10 @@ fn call_both_ways(
 ) -> Option<String> {
     let settings = Settings { now: Datetime::UNIX_EPOCH, ..Settings::default() };
     let control = Control::default();
-    let call = |as_columns: bool| {
+    let call = |way: Way| {
         let argument = |(index, value): (usize, &Scalar)| Argument {
             ty: value.ty(),
-            constant: (constant[index] || !as_columns).then(|| value.clone()),
+            constant: (constant[index] || way == Way::Constants).then(|| value.clone()),
             name: Some(format!("a{index}")),
             is_bare_name: true,
             is_type: is_type[index],
@@ -123,7 +133,11 @@ fn call_both_ways(
         let column = |(position, argument): &(usize, Argument)| {
             let column =
                 values.get(*position).or(argument.constant.as_ref()).unwrap().repeat(2).convert(argument.ty);
-            if as_columns { column.flatten() } else { column }
+            match way {
+                Way::Constants => column,
+                Way::Columns | Way::Rows => column.flatten(),
+                Way::Dictionaries => column.flatten().with_null_row().take(&vec![1, 0].into()),
+            }
         };
         let columns: Vec<Column> = bound.passed.iter().map(column).collect();
         let results = match (bound.body, &bound.outputs[..]) {
@@ -132,6 +146,10 @@ fn call_both_ways(
                     Type::Dynamic
                 } else {
                     outputs.first().map_or(bound.result, |only| only.ty)
+                };
+                let kernel = match kernel {
+                    Kernel::Both(_, row) if way == Way::Rows => Kernel::Row(row),
+                    other => other,
                 };
                 let column = kernel.run(&columns, &Context { rows: 2, ty, control: &control }).ok()?;
                 assert_eq!((column.ty(), column.len()), (ty, 2));
@@ -161,12 +179,46 @@ fn call_both_ways(
     let may_differ = function.nature == Nature::Volatile
         || (["totimespan", "make_timespan"].contains(&function.name)
             && matches!(values, [text] if text.value().as_str().trim().parse::<f64>().is_ok()));
-    match catch_unwind(AssertUnwindSafe(|| (call(false), call(true)))) {
-        Err(_) => Some("panicked".into()),
-        Ok((Some(a), Some(b))) if !(may_differ || a.len() == b.len() && a.iter().zip(&b).all(agree)) => {
-            Some("differs between constants and columns".into())
+    let ways = [Way::Columns, Way::Dictionaries, Way::Rows];
+    let Ok((expected, others)) = catch_unwind(AssertUnwindSafe(|| (call(Way::Constants), ways.map(call))))
+    else {
+        return Some("panicked".into());
+    };
+    let expected = expected?;
+    ways.into_iter().zip(others).find_map(|(way, results)| match results {
+        None => Some(format!("fails with {way:?}, but not with constants")),
+        Some(results)
+            if may_differ || results.len() == expected.len() && expected.iter().zip(&results).all(agree) =>
+        {
+            None
         }
-        Ok(_) => None,
+        Some(_) => Some(format!("differs between constants and {way:?}")),
+    })
+}
+
+fn show(values: &[Scalar]) -> String {
+    let shown = values.iter().map(|value| format!("{}({})", value.ty(), value.value().to_json()));
+    shown.collect::<Vec<_>>().join(", ")
+}
+
+/// These have a column kernel and a row form each, and are too important to leave to random arguments.
+#[test]
+fn choices_and_comparisons_agree_on_every_pair() {
+    let check = |name: &str, values: &[Scalar], constant: &[bool]| {
+        let problem = call_every_way(functions::scalar(name).unwrap(), values, constant, &[false; 3]);
+        assert_eq!(problem, None, "{name}({})", show(values));
+    };
+    for values in Type::ALL.map(awkward) {
+        for pair in values.iter().flat_map(|a| values.iter().map(|b| [a.clone(), b.clone()])) {
+            for name in ["coalesce", "==", "<", "<=", ">", ">="] {
+                [[false, false], [false, true], [true, false]]
+                    .iter()
+                    .for_each(|constant| check(name, &pair, constant));
+            }
+            for condition in awkward(Type::Bool) {
+                check("iff", &[&[condition], &pair[..]].concat(), &[false; 3]);
+            }
+        }
     }
 }
 
@@ -193,12 +245,8 @@ fn awkward_arguments_never_panic() {
                     constant.push(parameter.role == functions::Role::Constant);
                     is_type.push(parameter.accepts == functions::Accepts::TypeName);
                 }
-                if let Some(problem) = call_both_ways(function, &values, &constant, &is_type) {
-                    let shown: Vec<String> = values
-                        .iter()
-                        .map(|value| format!("{}({})", value.ty(), value.value().to_json()))
-                        .collect();
-                    failures.push(format!("{}({}) {problem}", function.name, shown.join(", ")));
+                if let Some(problem) = call_every_way(function, &values, &constant, &is_type) {
+                    failures.push(format!("{}({}) {problem}", function.name, show(&values)));
                     break;
                 }
             }

@@ -1,8 +1,8 @@
 //! The filters and limits that SQLite runs for a table without extents.
 
 use kqlite::runtime::Control;
-use kqlite::source::{Bound, Comparison, Demand};
-use kqlite::types::{Datetime, Value};
+use kqlite::source::{Comparison, Demand, Predicate, Step, Test};
+use kqlite::types::{Datetime, Scalar, Value};
 
 use crate::storage::{File, bound, longs, read, scan};
 
@@ -18,11 +18,11 @@ const LOGS: &str = "
     CREATE VIEW Everything AS SELECT * FROM Logs;";
 
 /// The ids of the rows that SQLite hands over.
-fn fetched(file: &File, name: &str, bounds: Vec<Bound>, limit: Option<usize>) -> Vec<i64> {
+fn fetched(file: &File, name: &str, predicates: Vec<Predicate>, limit: Option<usize>) -> Vec<i64> {
     let source = file.open().table(name).unwrap().unwrap();
     longs(&scan(
         &*source,
-        &Demand { bounds, limit, ..Demand::everything(source.schema()) },
+        &Demand { predicates, limit, ..Demand::everything(source.schema()) },
         &Control::default(),
     ))
 }
@@ -57,13 +57,27 @@ fn exact_filters_and_limits_run_in_sqlite() {
 }
 
 #[test]
-fn an_index_does_not_change_the_order_of_rows() {
-    let bounds = vec![bound(0, Comparison::Greater, 0i64), bound(0, Comparison::Less, 4i64)];
-    assert_eq!(fetched(&File::foreign(LOGS), "Logs", bounds, None), [3, 1, 2]);
+fn in_runs_in_sqlite_and_other_predicates_are_ignored() {
+    let file = File::foreign(LOGS);
+    let ids = |path: &[Step], test| {
+        fetched(&file, "Everything", vec![Predicate { column: 2, path: path.into(), test }], None)
+    };
+    let names = |names: &[&str]| Test::In(names.iter().map(|name| Scalar::of(*name)).collect());
+    assert_eq!(ids(&[], names(&["ann", "cafe", "nobody"])), [1, 4]);
+    assert_eq!(ids(&[], names(&[])), [0; 0]);
+    assert_eq!(ids(&[], names(&["ann", "\u{fffd}"])).len(), 5);
+    assert_eq!(ids(&[Step::Index(0)], names(&["ann"])).len(), 5);
+    assert_eq!(ids(&[], Test::HasTerm("ann".into())).len(), 5);
 }
 
 #[test]
-fn thousands_of_bounds_stay_within_sqlites_limits() {
-    let bounds = (0..3000i64).map(|n| bound(0, Comparison::Less, n + 2)).collect();
-    assert_eq!(fetched(&File::foreign(LOGS), "Logs", bounds, None), [1]);
+fn an_index_does_not_change_the_order_of_rows() {
+    let predicates = vec![bound(0, Comparison::Greater, 0i64), bound(0, Comparison::Less, 4i64)];
+    assert_eq!(fetched(&File::foreign(LOGS), "Logs", predicates, None), [3, 1, 2]);
+}
+
+#[test]
+fn thousands_of_predicates_stay_within_sqlites_limits() {
+    let predicates = (0..3000i64).map(|n| bound(0, Comparison::Less, n + 2)).collect();
+    assert_eq!(fetched(&File::foreign(LOGS), "Logs", predicates, None), [1]);
 }

@@ -71,7 +71,7 @@ impl<'a> Grouping<'a> {
         Ok(groups)
     }
 
-    /// Adds the groups of later rows, and returns what each has become.
+    /// Adds the groups of later rows, and returns the number of each in the merged table.
     pub fn merge(&self, table: &mut GroupTable, later: GroupTable) -> Result<Vec<u32>> {
         let later_count = later.groups.len();
         let groups = table.groups.assign(&later.groups.into_keys(), later_count);

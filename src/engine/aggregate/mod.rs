@@ -21,7 +21,7 @@ const MOST_WAITING: usize = 64;
 
 /// One run of batches. Only one of `whole` and `sharded` is ever used, and the same one in every run.
 struct Partial {
-    /// Evaluated rows that are too few to choose by, or to shard.
+    /// Evaluated rows, buffered until there are enough to choose between the two, or to partition.
     waiting: Vec<Batch>,
     whole: GroupTable,
     sharded: Sharded,

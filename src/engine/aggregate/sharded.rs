@@ -1,11 +1,11 @@
 //! Grouping by keys that seldom repeat. One table of them would outgrow the caches, and merging two would take
-//! as long as filling them. So rows are dealt into shards by their keys, and each shard is grouped alone.
+//! as long as filling them. So rows are partitioned into shards by their keys, and each shard is grouped alone.
 
 use std::sync::Arc;
 
 use super::grouping::{GroupTable, Grouping};
 use crate::error::Result;
-use crate::keys::{ABSENT, Dealt, Groups, SHARDS};
+use crate::keys::{ABSENT, Groups, RadixPartition, SHARDS};
 use crate::runtime::memory::holding_bytes;
 use crate::runtime::parallel;
 use crate::stream::{Stream, Task};
@@ -13,7 +13,7 @@ use crate::types::{Batch, Column};
 
 /// In 16,384 rows, this share of distinct keys suggests over half a million in all.
 const LEAST_NOVELTY: f64 = 0.988;
-/// Dealing copies a row, which for a wider one costs more than it saves.
+/// Partitioning copies each row. For rows wider than this, that costs more than it saves.
 const MOST_ARGUMENT_BYTES: usize = 128;
 
 /// Judges by the first `rows` of the evaluated batches.
@@ -27,7 +27,7 @@ pub fn pays(grouping: &Grouping, batches: &[Batch], rows: usize) -> bool {
     if accumulators.iter().any(|accumulator| accumulator.numbers_values()) {
         return false;
     }
-    // Most keys repeat at once, so a little is tried at a time.
+    // Repeats usually show in the first rows, so the sample is read in small steps and can stop early.
     for part in batches.iter().flat_map(|batch| batch.clone().split(rows.div_ceil(8))) {
         groups.assign(&part.columns()[..grouping.keys.len()], part.rows());
         seen += part.rows();
@@ -45,8 +45,8 @@ pub fn pays(grouping: &Grouping, batches: &[Batch], rows: usize) -> bool {
 pub struct Sharded {
     /// Empty until the first rows are grouped.
     shards: Vec<Shard>,
-    /// Rows that have been dealt and not yet grouped, each batch with the number of its first row.
-    pending: Vec<(usize, Dealt)>,
+    /// Rows that have been partitioned and not yet grouped, each batch with the number of its first row.
+    pending: Vec<(usize, RadixPartition)>,
     rows: usize,
 }
 
@@ -70,11 +70,11 @@ impl Shard {
 impl Sharded {
     pub fn add(&mut self, grouping: &Grouping, batches: &[Batch]) -> Result<()> {
         if let Some(batch) = Batch::joined(batches) {
-            self.pending.push((self.rows, Dealt::new(&batch, grouping.keys.len())));
+            self.pending.push((self.rows, RadixPartition::new(&batch, grouping.keys.len())));
             self.rows += batch.rows();
         }
-        // Memory must follow the groups, not the rows.
-        let bytes: usize = self.pending.iter().map(|(_, dealt)| dealt.byte_size()).sum();
+        // Pending rows are grouped from time to time, so that memory grows with the groups and not the rows.
+        let bytes: usize = self.pending.iter().map(|(_, partitioned)| partitioned.byte_size()).sum();
         if bytes > holding_bytes(grouping.control.threads) || self.pending.len() > grouping.control.batch_rows
         {
             self.shards = self.group_pending(grouping, Ok)?;
@@ -93,7 +93,8 @@ impl Sharded {
             });
             self.shards = merged.into_iter().collect::<Result<_>>()?;
         }
-        self.pending.extend(later.pending.into_iter().map(|(first, dealt)| (offset + first, dealt)));
+        self.pending
+            .extend(later.pending.into_iter().map(|(first, partitioned)| (offset + first, partitioned)));
         self.rows += later.rows;
         Ok(())
     }
@@ -108,10 +109,12 @@ impl Sharded {
         shards.resize_with(SHARDS, || Shard { table: grouping.start(Groups::of_shard), firsts: Vec::new() });
         let grouped = parallel::map(shards.into_iter().enumerate().collect(), |(index, mut shard)| {
             grouping.control.check()?;
-            if let Some(operands) = Dealt::shard(pending.iter().map(|(_, dealt)| dealt), index) {
+            if let Some(operands) =
+                RadixPartition::shard(pending.iter().map(|(_, partitioned)| partitioned), index)
+            {
                 let groups = grouping.update(&mut shard.table, &operands)?;
-                let rows = pending.iter().flat_map(|(first, dealt)| {
-                    dealt.origins(index).iter().map(move |&row| first + row as usize)
+                let rows = pending.iter().flat_map(|(first, partitioned)| {
+                    partitioned.origins(index).iter().map(move |&row| first + row as usize)
                 });
                 shard.note_firsts(&groups, rows);
             }

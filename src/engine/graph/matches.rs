@@ -5,84 +5,21 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use polars_buffer::Buffer;
 
-use super::GraphPlan;
 use super::shortest::{Judge, Shortest};
-use super::walk::{Allowed, Cycles, Effort, Everywhere, Found, Hop, Leg, Search, Terrain};
+use super::walk::{Allowed, Effort, Everywhere, Found, Leg, Search, Terrain};
 use crate::engine::{evaluate, reading};
 use crate::error::Result;
 use crate::plan::Expr;
+use crate::plan::graph::{Element, Fold, Matches, Reading, Selection};
 use crate::runtime::Control;
-use crate::source::{Demand, Source};
+use crate::source::Demand;
 use crate::stream::{Stream, Task};
-use crate::types::{Batch, Column, ColumnBuilder, Schema, Type};
+use crate::types::{Batch, Column, ColumnBuilder, Type};
 
 /// What testing one path against a condition costs, in steps of the search.
 const JUDGING_STEPS: usize = 100;
 /// A batch of long paths ends early, at this many nodes and edges for each row that it could have had.
 const SIZE_PER_ROW: usize = 16;
-
-/// A part of a pattern, by the position of its node or its hop.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Element {
-    Node(usize),
-    Edges(usize),
-    InnerNodes(usize),
-}
-
-/// How the values along an element become one.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Fold {
-    /// There is just one.
-    Single,
-    Map,
-    All,
-    Any,
-}
-
-/// A value that each match has.
-#[derive(Clone)]
-pub struct Reading {
-    pub element: Element,
-    pub fold: Fold,
-    /// Over the columns of the element's table, followed by the earlier readings.
-    pub expr: Expr,
-}
-
-impl Reading {
-    pub fn ty(&self) -> Type {
-        if self.fold == Fold::Map { Type::Dynamic } else { self.expr.ty }
-    }
-}
-
-pub enum Selection {
-    Every,
-    /// The shortest of the paths that meet the `conditions`, which are over the readings.
-    Shortest {
-        finds_all: bool,
-        conditions: Vec<Expr>,
-    },
-}
-
-/// Yields a column per reading.
-pub struct Matches {
-    pub schema: Schema,
-    pub graph: GraphPlan,
-    pub node_count: usize,
-    pub hops: Vec<Hop>,
-    pub cycles: Cycles,
-    /// Each is over its element's table alone, and must hold all along the element.
-    pub filters: Vec<(Element, Expr)>,
-    pub readings: Vec<Reading>,
-    pub selection: Selection,
-    pub most_steps: usize,
-}
-
-impl GraphPlan {
-    /// The number of columns in an element's table.
-    pub fn width(&self, element: Element) -> usize {
-        if matches!(element, Element::Edges(_)) { self.edges.schema.len() } else { self.node_columns.len() }
-    }
-}
 
 impl super::Graph {
     fn table(&self, element: Element) -> &Batch {
@@ -90,12 +27,8 @@ impl super::Graph {
     }
 }
 
-impl Source for Matches {
-    fn schema(&self) -> &Schema {
-        &self.schema
-    }
-
-    fn scan<'a>(&'a self, demand: &Demand, control: &'a Control) -> Result<Stream<'a>> {
+impl Matches {
+    pub(in crate::engine) fn open<'a>(&'a self, demand: &Demand, control: &'a Control) -> Result<Stream<'a>> {
         let conditions = match &self.selection {
             Selection::Every => &[][..],
             Selection::Shortest { conditions, .. } => conditions,
@@ -134,9 +67,7 @@ impl Source for Matches {
         };
         Ok(Stream::new(std::iter::from_fn(move || next_task().transpose())))
     }
-}
 
-impl Matches {
     fn chosen<'s>(&'s self, wanted: &'s [bool]) -> impl Iterator<Item = &'s Reading> {
         self.readings.iter().zip(wanted).filter(|(_, wanted)| **wanted).map(|(reading, _)| reading)
     }

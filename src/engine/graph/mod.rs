@@ -5,47 +5,16 @@ mod matches;
 mod shortest;
 mod walk;
 
-pub use matches::{Element, Fold, Matches, Reading, Selection};
-pub use walk::{Cycles, Hop};
-
 use super::{evaluate, gather, reading};
 use crate::error::{Error, Result};
 use crate::keys::{ABSENT, Buckets, Groups};
 use crate::parser::ast::EdgeDirection;
-use crate::plan::{Expr, Plan};
+use crate::plan::Expr;
+use crate::plan::graph::{GraphPlan, NodeColumn};
 use crate::runtime::Control;
-use crate::source::{Demand, Source};
+use crate::source::Demand;
 use crate::stream::Stream;
-use crate::types::{Batch, Column, Field, Schema, Type};
-
-/// How to build a graph. A node's key is its id and then its partition, if there are partitions, so that
-/// one graph holds all of them, unconnected.
-#[derive(Clone)]
-pub struct GraphPlan {
-    pub edges: Plan,
-    /// The keys of each edge's source and of its target.
-    pub ends: [Vec<Expr>; 2],
-    /// Each with its keys.
-    pub node_tables: Vec<(Plan, Vec<Expr>)>,
-    pub node_columns: Vec<(Field, NodeColumn)>,
-    pub is_directed: bool,
-}
-
-#[derive(Clone)]
-pub enum NodeColumn {
-    Key(usize),
-    Given {
-        /// Expressions over the node tables with these positions. The first value that is not empty counts.
-        values: Vec<(usize, Expr)>,
-        /// It is some table's key, so it holds the id of a node that only edges mention.
-        is_key: bool,
-    },
-    /// How many edges a node can be left by, going in this direction.
-    Degree(EdgeDirection),
-    Component {
-        is_strong: bool,
-    },
-}
+use crate::types::{Batch, Column, Type};
 
 struct Graph {
     nodes: Batch,
@@ -77,19 +46,6 @@ impl Graph {
 }
 
 impl GraphPlan {
-    pub fn node_schema(&self) -> Schema {
-        self.node_columns.iter().map(|(field, _)| field.clone()).collect()
-    }
-
-    pub fn inputs(&self) -> Vec<&Plan> {
-        self.node_tables.iter().map(|(table, _)| table).chain([&self.edges]).collect()
-    }
-
-    /// A row for each node: first those of the node tables, then the others as the edges mention them.
-    pub fn nodes(&self) -> Plan {
-        Plan::operator(Nodes { schema: self.node_schema(), graph: self.clone() }, &self.inputs())
-    }
-
     /// Reads and computes only the wanted columns.
     fn build(&self, of_nodes: &[bool], of_edges: &[bool], control: &Control) -> Result<Graph> {
         let wanted = || self.node_columns.iter().zip(of_nodes).filter(|(_, wanted)| **wanted);
@@ -171,19 +127,7 @@ fn given_property(
     Ok(values.with_null_row().take(&rows.into()))
 }
 
-struct Nodes {
-    schema: Schema,
-    graph: GraphPlan,
-}
-
-impl Source for Nodes {
-    fn schema(&self) -> &Schema {
-        &self.schema
-    }
-
-    fn scan<'a>(&'a self, demand: &Demand, control: &'a Control) -> Result<Stream<'a>> {
-        let graph =
-            self.graph.build(&demand.columns, &vec![false; self.graph.edges.schema.len()], control)?;
-        Ok(Stream::of_batches(graph.nodes.split(control.batch_rows)))
-    }
+pub fn open_nodes<'a>(graph: &GraphPlan, demand: &Demand, control: &'a Control) -> Result<Stream<'a>> {
+    let graph = graph.build(&demand.columns, &vec![false; graph.edges.schema.len()], control)?;
+    Ok(Stream::of_batches(graph.nodes.split(control.batch_rows)))
 }

@@ -8,9 +8,10 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::walk::{Cycles, Effort, Found, Leg, Moves, Search, Terrain, Walk};
+use super::walk::{Effort, Found, Leg, Moves, Search, Terrain, Walk};
 use crate::error::Result;
 use crate::keys::Buckets;
+use crate::plan::graph::Cycles;
 
 /// A way into a node, in a list of them.
 #[derive(Clone, Copy, Default)]

@@ -8,26 +8,8 @@ use super::Graph;
 use crate::error::{Error, Result};
 use crate::keys::{ABSENT, Buckets};
 use crate::parser::ast::EdgeDirection;
+use crate::plan::graph::{Cycles, Hop};
 use crate::runtime::Control;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Cycles {
-    UniqueEdges,
-    All,
-    None,
-}
-
-/// An edge of the pattern, between two of its nodes.
-#[derive(Clone, Copy)]
-pub struct Hop {
-    pub from: usize,
-    pub to: usize,
-    pub direction: EdgeDirection,
-    pub shortest: usize,
-    pub longest: usize,
-    /// The first hop with this one's name, which is itself unless the name is repeated.
-    pub name: usize,
-}
 
 /// A hop as it is walked.
 #[derive(Clone, Copy)]
@@ -73,7 +55,7 @@ pub(super) struct Terrain {
 }
 
 impl Terrain {
-    /// Leaves out the exits that lead nowhere, so that a busy node is not sifted on every visit.
+    /// Leaves out the exits that lead nowhere, so that the edges of a busy node are not filtered on every visit.
     pub fn exits(&self, leg: &Leg) -> Buckets {
         self.graph.exits(leg.hop.direction, |edge, far| {
             let may_pass = leg.hop.longest > 1 && self.inner_nodes[leg.position].has(far);
@@ -82,7 +64,7 @@ impl Terrain {
     }
 }
 
-/// Counts a search's work, to end one that explodes.
+/// Counts a search's steps, and fails it at the limit.
 pub(super) struct Effort<'a> {
     pub steps: usize,
     pub most: usize,

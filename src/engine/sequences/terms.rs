@@ -1,7 +1,7 @@
 //! Evaluates a term for one row. Each node keeps its own buffer, so a row allocates nothing.
 
 use crate::error::Result;
-use crate::functions::RowFunction;
+use crate::functions::{Kernel, RowFunction};
 use crate::plan::{Expr, ExprKind, Term};
 use crate::runtime::Control;
 use crate::types::{Column, ColumnBuilder, Scalar, Type, Value};
@@ -39,10 +39,7 @@ impl<'p> Evaluator<'p> {
                 result: ColumnBuilder::new(Type::Bool),
             };
         };
-        let function = match &expr.kind {
-            ExprKind::Call { kernel, .. } | ExprKind::Path { kernel, .. } => kernel.row_form(),
-            _ => None,
-        };
+        let function = expr.kernel().and_then(Kernel::row_form);
         Evaluator {
             term,
             arguments: arguments.iter().map(Evaluator::new).collect(),

@@ -1,8 +1,8 @@
 //! Aggregates over each group's distinct values. Values are numbered once, so groups hold only numbers.
 
 use super::collect::{Group, finish_groups};
-use super::dealt_pairs::DealtPairs;
 use super::lists::{items_of, limit};
+use super::partitioned_pairs::PartitionedPairs;
 use super::{Aggregate, accumulate};
 use crate::error::Result;
 use crate::functions::{Body, Context, Function, Naming, prepare};
@@ -57,7 +57,7 @@ fn distinct(lists_values: bool) -> Body {
             counts: Vec::new(),
             limit,
             listed: Default::default(),
-            dealt: None,
+            partitioned: None,
         }))
     })
 }
@@ -71,7 +71,7 @@ struct Distinct {
     /// The group and the value of each member, in order of first appearance.
     listed: (Vec<u32>, Vec<u32>),
     /// Takes over the counting once values prove seldom to repeat.
-    dealt: Option<DealtPairs>,
+    partitioned: Option<PartitionedPairs>,
 }
 
 impl Distinct {
@@ -96,8 +96,8 @@ impl Distinct {
     }
 
     fn add_column(&mut self, groups: &[u32], count: usize, column: Column) {
-        if let Some(dealt) = &mut self.dealt {
-            return dealt.add(column, groups);
+        if let Some(partitioned) = &mut self.partitioned {
+            return partitioned.add(column, groups);
         }
         let known = self.values.len();
         let values = self.values.assign(&[column], groups.len());
@@ -106,17 +106,17 @@ impl Distinct {
         // Asked only as the values double, since the answer may take a pass over them.
         let is_due = known >= MANY_VALUES && self.values.len().leading_zeros() < known.leading_zeros();
         if self.limit.is_none() && are_new && is_due && self.values.is_hashed() {
-            self.dealt = Some(self.take_dealt());
+            self.partitioned = Some(self.take_partitioned());
         }
     }
 
-    fn take_dealt(&mut self) -> DealtPairs {
-        self.dealt.take().unwrap_or_else(|| {
+    fn take_partitioned(&mut self) -> PartitionedPairs {
+        self.partitioned.take().unwrap_or_else(|| {
             let (groups, values): (Vec<u32>, Vec<u32>) = std::mem::take(&mut self.seen).iter().unzip();
-            let (mut dealt, values) = (DealtPairs::default(), values.into());
+            let (mut partitioned, values) = (PartitionedPairs::default(), values.into());
             let known = std::mem::replace(&mut self.values, Groups::new(&[])).into_keys();
-            known.iter().for_each(|known| dealt.add(known.take(&values), &groups));
-            dealt
+            known.iter().for_each(|known| partitioned.add(known.take(&values), &groups));
+            partitioned
         })
     }
 }
@@ -149,10 +149,10 @@ impl Aggregate for Distinct {
     }
 
     fn merge(&mut self, mut later: Self, groups: &[u32], count: usize) -> Result<()> {
-        if self.dealt.is_some() || later.dealt.is_some() {
-            let mut dealt = self.take_dealt();
-            dealt.merge(later.take_dealt(), groups);
-            self.dealt = Some(dealt);
+        if self.partitioned.is_some() || later.partitioned.is_some() {
+            let mut partitioned = self.take_partitioned();
+            partitioned.merge(later.take_partitioned(), groups);
+            self.partitioned = Some(partitioned);
             return Ok(());
         }
         let value_count = later.values.len();
@@ -168,7 +168,8 @@ impl Aggregate for Distinct {
 
     fn finish(mut self, context: &Context) -> Result<Vec<Column>> {
         if self.limit.is_none() {
-            self.counts = self.dealt.map_or(self.counts, |dealt| dealt.counts(context.rows));
+            self.counts =
+                self.partitioned.map_or(self.counts, |partitioned| partitioned.counts(context.rows));
             self.counts.resize(context.rows, 0);
             return Ok(vec![Column::from_vec(Type::Long, self.counts, None)]);
         }

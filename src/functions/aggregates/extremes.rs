@@ -1,13 +1,13 @@
 //! Aggregates that pick a value or a row: the least, the greatest, or any.
 
 use std::cmp::{Ordering, Reverse};
+use std::sync::{Arc, LazyLock};
 
 use super::accumulate;
 use super::fold::{State, fold_numbers};
-use super::winners::{Contest, Scorer, Winners};
+use super::winners::{Candidates, Scorer, Winners};
 use crate::error::Result;
-use crate::functions::Accumulator;
-use crate::functions::{Body, Call, Function, Naming, prepare};
+use crate::functions::{Body, Call, Function, Naming, NewAccumulator, prepare};
 use crate::keys::ordered_bits;
 use crate::types::{AsValue, Column, ColumnBuilder, Dynamic, Field, Native, Type, Value};
 
@@ -84,9 +84,12 @@ pub fn functions() -> Vec<Function> {
     ]
 }
 
-/// Keeps each group's first row, of columns with these types.
-pub fn first_row(types: Vec<Type>) -> Box<dyn Accumulator> {
-    Box::new(super::Erased(Winners::new(First, types)))
+/// The entry and the body that keep each group's first row, of columns with these types. Only `innerunique`
+/// uses them, so the entry is not in the registry.
+pub fn first_row(types: Vec<Type>) -> (&'static Function, NewAccumulator) {
+    static ENTRY: LazyLock<Function> =
+        LazyLock::new(|| Function::aggregate("first_row", "The group's first row."));
+    (&ENTRY, Arc::new(move || Box::new(super::Erased(Winners::new(First, types.clone())))))
 }
 
 fn winners(scorer: impl Scorer + Clone + Sync, types: Vec<Type>) -> Body {
@@ -173,8 +176,8 @@ struct First;
 impl Scorer for First {
     type Score = ();
 
-    fn score(&self, _: &[Column], contest: &mut Contest<()>) -> Result<()> {
-        (0..contest.rows()).for_each(|row| contest.offer(row, ()));
+    fn score(&self, _: &[Column], candidates: &mut Candidates<()>) -> Result<()> {
+        (0..candidates.rows()).for_each(|row| candidates.offer(row, ()));
         Ok(())
     }
 }
@@ -185,10 +188,10 @@ struct Fullest;
 impl Scorer for Fullest {
     type Score = usize;
 
-    fn score(&self, arguments: &[Column], contest: &mut Contest<usize>) -> Result<()> {
-        for row in 0..contest.rows() {
-            if contest.best(row) != Some(&arguments.len()) {
-                contest.offer(row, arguments.iter().filter(|column| !column.get(row).is_empty()).count());
+    fn score(&self, arguments: &[Column], candidates: &mut Candidates<usize>) -> Result<()> {
+        for row in 0..candidates.rows() {
+            if candidates.best(row) != Some(&arguments.len()) {
+                candidates.offer(row, arguments.iter().filter(|column| !column.get(row).is_empty()).count());
             }
         }
         Ok(())
@@ -202,11 +205,11 @@ struct ByBits(Ordering);
 impl Scorer for ByBits {
     type Score = Option<u64>;
 
-    fn score(&self, arguments: &[Column], contest: &mut Contest<Option<u64>>) -> Result<()> {
+    fn score(&self, arguments: &[Column], candidates: &mut Candidates<Option<u64>>) -> Result<()> {
         let flip = if self.0 == Ordering::Less { u64::MAX } else { 0 };
         let (bits, ordered) = ordered_bits(&arguments[0]);
         for (row, bits) in bits.into_iter().enumerate() {
-            contest.offer(
+            candidates.offer(
                 row,
                 ordered.as_ref().is_none_or(|ordered| ordered.get_bit(row)).then_some(bits ^ flip),
             );
@@ -224,15 +227,15 @@ type TextScore = (Option<Box<str>>, Option<Reverse<Box<str>>>);
 impl Scorer for ByText {
     type Score = TextScore;
 
-    fn score(&self, arguments: &[Column], contest: &mut Contest<TextScore>) -> Result<()> {
+    fn score(&self, arguments: &[Column], candidates: &mut Candidates<TextScore>) -> Result<()> {
         // Reading every string first lets the loads from a large dictionary overlap.
         let column = arguments[0].flatten();
         for (row, text) in column.iter().map(Value::as_str).enumerate() {
-            match contest.best(row) {
+            match candidates.best(row) {
                 Some((Some(best), _)) if text <= &**best => {}
                 Some((_, Some(Reverse(best)))) if text >= &**best => {}
-                _ if self.0 == Ordering::Greater => contest.offer(row, (Some(text.into()), None)),
-                _ => contest.offer(row, (None, Some(Reverse(text.into())))),
+                _ if self.0 == Ordering::Greater => candidates.offer(row, (Some(text.into()), None)),
+                _ => candidates.offer(row, (None, Some(Reverse(text.into())))),
             }
         }
         Ok(())
@@ -268,10 +271,10 @@ impl PartialOrd for Ranked {
 impl Scorer for ByValue {
     type Score = Ranked;
 
-    fn score(&self, arguments: &[Column], contest: &mut Contest<Ranked>) -> Result<()> {
+    fn score(&self, arguments: &[Column], candidates: &mut Candidates<Ranked>) -> Result<()> {
         for (row, value) in arguments[0].iter().enumerate() {
-            if contest.best(row).is_none_or(|best| rank(value, best.0.value(), self.0).is_gt()) {
-                contest.offer(row, Ranked(Dynamic::new(value), self.0));
+            if candidates.best(row).is_none_or(|best| rank(value, best.0.value(), self.0).is_gt()) {
+                candidates.offer(row, Ranked(Dynamic::new(value), self.0));
             }
         }
         Ok(())

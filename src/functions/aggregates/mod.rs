@@ -2,12 +2,12 @@
 
 pub(super) mod bitwise;
 mod collect;
-mod dealt_pairs;
 pub(super) mod distinct;
 pub(super) mod extremes;
 mod fold;
 pub(super) mod hll;
 pub(super) mod lists;
+mod partitioned_pairs;
 pub(super) mod percentiles;
 pub(super) mod shapes;
 pub(super) mod spread;

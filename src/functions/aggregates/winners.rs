@@ -14,7 +14,7 @@ pub trait Scorer: Send + 'static {
     type Score: PartialOrd + Clone + Send;
 
     /// Calls `offer(row, score)` in order. A row that cannot beat `best(row)` may be skipped.
-    fn score(&self, arguments: &[Column], contest: &mut Contest<Self::Score>) -> Result<()>;
+    fn score(&self, arguments: &[Column], candidates: &mut Candidates<Self::Score>) -> Result<()>;
 }
 
 #[derive(Clone)]
@@ -25,14 +25,14 @@ struct Leader<S> {
 }
 
 /// One batch's rows against the leaders so far.
-pub struct Contest<'a, S> {
+pub struct Candidates<'a, S> {
     leaders: &'a mut [Option<Leader<S>>],
     groups: &'a [u32],
     chunk: u32,
     has_winner: bool,
 }
 
-impl<S: PartialOrd> Contest<'_, S> {
+impl<S: PartialOrd> Candidates<'_, S> {
     pub fn rows(&self) -> usize {
         self.groups.len()
     }
@@ -94,14 +94,14 @@ impl<S: Scorer> Winners<S> {
 impl<S: Scorer> Aggregate for Winners<S> {
     fn update(&mut self, groups: &[u32], count: usize, arguments: &[Column]) -> Result<()> {
         self.leaders.resize(count, None);
-        let mut contest = Contest {
+        let mut candidates = Candidates {
             leaders: &mut self.leaders,
             groups,
             chunk: self.chunks.len() as u32,
             has_winner: false,
         };
-        self.scorer.score(arguments, &mut contest)?;
-        if contest.has_winner {
+        self.scorer.score(arguments, &mut candidates)?;
+        if candidates.has_winner {
             self.held_bytes += arguments.iter().map(Column::held_bytes).sum::<usize>();
             self.chunks.push(arguments.to_vec());
         }

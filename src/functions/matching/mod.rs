@@ -8,8 +8,9 @@ pub(super) use regexes::Prefixed;
 pub(super) use search::Place;
 use search::Search;
 
-use super::{Body, Call, Function, columns, prepare, row};
+use super::{Body, Call, Function, Pushdown, columns, prepare, row};
 use crate::error::Result;
+use crate::source::Test;
 use crate::types::{Column, Value, pack_bits, set_rows};
 
 const PAIR: &str = "(text: text, sought: text) -> bool";
@@ -17,7 +18,8 @@ const LIST: &str = "(text: text, const sought: dynamic) -> bool";
 
 pub fn functions() -> Vec<Function> {
     let operator = |name: &'static str, about, place| {
-        Function::new(name, about)
+        Function::operator(name, about)
+            .finding_text()
             .form(PAIR, prepare(move |call| Ok(search_one(call, place, !name.ends_with("_cs")))))
     };
     vec![
@@ -49,19 +51,23 @@ pub fn functions() -> Vec<Function> {
         operator("endswith", "Ends with the text.", Place::End).example("'run.EXE' endswith '.exe'", "true"),
         operator("endswith_cs", "`endswith`, minding case.", Place::End)
             .example("'run.EXE' endswith_cs '.exe'", "false"),
-        Function::new("in~", "`in` for strings, ignoring case.")
+        Function::operator("in~", "`in` for strings, ignoring case.")
+            .any_item("=~")
             .example("'Root' in~ ('admin', 'root')", "true")
             .form(LIST, any_item(Place::Whole)),
-        Function::new(
+        Function::operator(
             "has_any",
             "`has` for at least one item of a list, an array or a table's first column.",
         )
+        .any_item("has")
         .example("'curl -s host' has_any ('wget', 'curl')", "true")
         .form(LIST, any_item(Place::Term)),
-        Function::new("has_all", "`has` for every item.")
+        Function::operator("has_all", "`has` for every item.")
+            .every_item("has")
             .example("'net user /add' has_all ('add', 'net')", "true")
             .form(LIST, prepare(has_all)),
-        Function::new("matches regex", "Some part of the text matches a regular expression.")
+        Function::operator("matches regex", "Some part of the text matches a regular expression.")
+            .cost(100)
             .example(r"'port 8080' matches regex @'\d{4}'", "true")
             .form("(text: text, const regex: string) -> bool", prepare(matches_regex)),
     ]
@@ -90,8 +96,12 @@ pub(super) fn equal_to(text: &str, argument: usize) -> Body {
     columns(move |arguments, context| search.column(&arguments[argument], context))
 }
 
-fn search_one(call: &Call, place: Place, ignores_case: bool) -> Body {
+fn search_one(call: &mut Call, place: Place, ignores_case: bool) -> Body {
     if call.is_constant(1) {
+        if matches!(place, Place::Term) && !call.constant(1).is_empty() {
+            let test = Test::HasTerm(call.constant(1).as_str().into());
+            call.properties.pushdown = Some(Pushdown::Predicate(test));
+        }
         return searching(Search::one(call.constant(1).as_str(), place, ignores_case));
     }
     row(move |text: &str, sought: &str| match ignores_case {
@@ -118,7 +128,7 @@ fn matches_regex(call: &mut Call) -> Result<Body> {
     let regex = call.regex(1)?;
     let required = regexes::required_text(&regex).map(|text| Search::one(&text, Place::Anywhere, false));
     Ok(columns(move |arguments, context| {
-        // A copy has its own cache, which threads would otherwise take turns at.
+        // A copy has its own cache, so threads do not contend for one.
         let (regex, texts) = (regex.clone(), &arguments[0]);
         let Some(required) = &required else {
             return search::test_rows(texts, context, |text| regex.is_match(text));

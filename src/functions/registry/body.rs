@@ -16,13 +16,14 @@ pub const MAX_VALUE_BYTES: usize = 256 << 20;
 const FETCH_AHEAD: usize = 4;
 
 pub type RowFunction = dyn Fn(&[Value], &mut ColumnBuilder) -> Result<()> + Send + Sync;
+pub type NewAccumulator = Arc<dyn Fn() -> Box<dyn Accumulator> + Send + Sync>;
 type ColumnFunction = dyn Fn(&[Column], &Context) -> Result<Column> + Send + Sync;
 type Preparation = dyn Fn(&mut Call) -> Result<Body> + Send + Sync;
 
 #[derive(Clone)]
 pub enum Body {
     Scalar(Kernel),
-    Aggregate(Arc<dyn Fn() -> Box<dyn Accumulator> + Send + Sync>),
+    Aggregate(NewAccumulator),
     /// The first argument, cast to the result's type.
     Convert,
     Prepare(Arc<Preparation>),

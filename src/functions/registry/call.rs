@@ -6,7 +6,7 @@ use regex::{Regex, RegexBuilder};
 
 use super::re2::{Classes, translate};
 use super::signature::Role;
-use super::{Body, Function, Nature};
+use super::{Body, Function, Nature, Properties};
 use crate::error::{Error, Result, Span};
 use crate::types::{Datetime, Field, Scalar, Type, Value};
 
@@ -57,10 +57,12 @@ pub struct Call<'a> {
     pub outputs: Vec<Field>,
     /// Set by an aggregate that only carries each argument after the first to the result in its position.
     pub carries_arguments: bool,
+    /// The entry's, to which a body may add what depends on the constants.
+    pub properties: Properties,
 }
 
 /// A call that is ready to run.
-pub struct Bound {
+pub struct ResolvedCall {
     /// Never [`Body::Prepare`].
     pub body: Body,
     /// The arguments that the body gets: their positions in the call, and what they must be cast to.
@@ -70,6 +72,9 @@ pub struct Bound {
     pub result: Type,
     pub outputs: Vec<Field>,
     pub carries_arguments: bool,
+    pub properties: Properties,
+    /// The `const` arguments, each with its position in the call.
+    pub constants: Vec<(usize, Scalar)>,
 }
 
 impl Call<'_> {
@@ -138,7 +143,7 @@ pub fn compile_regex(pattern: &str) -> Result<Regex> {
 }
 
 impl Function {
-    pub fn bind(&self, arguments: Vec<Argument>, settings: &Settings) -> Result<Bound> {
+    pub fn bind(&self, arguments: Vec<Argument>, settings: &Settings) -> Result<ResolvedCall> {
         if self.nature == Nature::Refused {
             return Err(Error::unsupported(format!("`{}` is not supported", self.name)).hint(self.about));
         }
@@ -148,8 +153,14 @@ impl Function {
         let fits = self.forms.iter().filter_map(|form| Some((form.signature()?.fit(&given)?, form)));
         let (fit, form) = fits.min_by_key(|(fit, _)| fit.cost).ok_or_else(|| self.mismatch(&arguments))?;
 
-        let mut call =
-            Call { settings, arguments, result: fit.result, outputs: Vec::new(), carries_arguments: false };
+        let mut call = Call {
+            settings,
+            arguments,
+            result: fit.result,
+            outputs: Vec::new(),
+            carries_arguments: false,
+            properties: self.properties.clone(),
+        };
         for (index, &(parameter, ty)) in fit.slots.iter().enumerate() {
             if index == call.arguments.len() {
                 let constant = Some(parameter.default.clone().unwrap_or(Scalar::null(ty)));
@@ -174,8 +185,11 @@ impl Function {
             body = make(&mut call)?;
         }
         let role = |index: usize| fit.slots[index].0.role;
-        Ok(Bound {
+        let constants = call.arguments.iter().enumerate().filter(|(index, _)| role(*index) == Role::Constant);
+        Ok(ResolvedCall {
             body,
+            properties: call.properties,
+            constants: constants.filter_map(|(index, it)| Some((index, it.constant.clone()?))).collect(),
             condition: (0..fit.slots.len()).find(|&index| role(index) == Role::Condition),
             passed: call
                 .arguments
@@ -192,11 +206,9 @@ impl Function {
     fn mismatch(&self, arguments: &[Argument]) -> Error {
         let types: Vec<&str> = arguments.iter().map(|argument| argument.ty.name()).collect();
         let error = Error::translation(format!("`{}` cannot take ({})", self.name, types.join(", ")));
-        match self.name {
-            "+" if types.contains(&"string") => {
-                error.hint("join strings with `strcat`, or convert with `tolong`")
-            }
-            name if !name.starts_with(char::is_alphabetic) => {
+        match self.string_hint {
+            Some(hint) if types.contains(&"string") => error.hint(hint),
+            _ if !self.name.starts_with(char::is_alphabetic) => {
                 error.hint("convert one side, with `tolong`, `toreal`, `todatetime` or `totimespan`")
             }
             _ => error.hint(self.usages().collect::<Vec<_>>().join("\n")),

@@ -4,6 +4,7 @@
 mod body;
 mod call;
 mod coarse;
+mod properties;
 mod re2;
 mod row;
 mod signature;
@@ -13,11 +14,12 @@ use std::collections::HashMap;
 use std::sync::{LazyLock, OnceLock};
 
 pub use body::{
-    Body, Context, Kernel, MAX_VALUE_BYTES, RowFunction, columns, ensure_value_fits, prepare, specialised,
-    with_scratch,
+    Body, Context, Kernel, MAX_VALUE_BYTES, NewAccumulator, RowFunction, columns, ensure_value_fits, prepare,
+    specialised, with_scratch,
 };
-pub use call::{Argument, Bound, Call, Settings, compile_regex};
+pub use call::{Argument, Call, ResolvedCall, Settings, compile_regex};
 pub use coarse::per_step;
+pub use properties::{PerItem, Properties, Pushdown};
 pub use row::{row, write};
 pub use signature::{Accepts, Role, Signature};
 
@@ -30,6 +32,16 @@ pub struct Function {
     pub examples: Vec<(&'static str, &'static str)>,
     pub naming: Naming,
     pub nature: Nature,
+    pub properties: Properties,
+    pub per_item: Option<PerItem>,
+    /// It is true only of text that holds its second argument, so `* has 'x'` may skip a column of numbers.
+    pub finds_text: bool,
+    /// Every column of the row is passed after its one written argument, a flag that is false if left out.
+    pub takes_row: bool,
+    /// When it has several results, an index after the call picks one of them.
+    pub has_indexed_results: bool,
+    /// The hint when no form fits and an argument is a string.
+    string_hint: Option<&'static str>,
     /// Whether a bool argument is the long 0 or 1.
     counts_bools: bool,
     forms: Vec<Form>,
@@ -84,9 +96,20 @@ impl Function {
             examples,
             naming: Naming::Anonymous,
             nature: Nature::Pure,
+            properties: Properties::default(),
+            per_item: None,
+            finds_text: false,
+            takes_row: false,
+            has_indexed_results: false,
+            string_hint: None,
             counts_bools,
             forms,
         }
+    }
+
+    pub fn operator(name: &'static str, about: &'static str) -> Function {
+        let properties = Properties { is_operator: true, ..Properties::default() };
+        Function { properties, ..Function::new(name, about) }
     }
 
     /// An aggregate, whose result is named after it and its first argument.
@@ -110,6 +133,47 @@ impl Function {
 
     pub fn nature(self, nature: Nature) -> Function {
         Function { nature, ..self }
+    }
+
+    pub fn cost(mut self, cost: usize) -> Function {
+        self.properties.cost = Some(cost);
+        self
+    }
+
+    pub fn failing(mut self) -> Function {
+        self.properties.can_fail = true;
+        self
+    }
+
+    pub fn pushdown(mut self, pushdown: Pushdown) -> Function {
+        self.properties.pushdown = Some(pushdown);
+        self
+    }
+
+    /// A test of a list that holds when `operator` does for some item.
+    pub fn any_item(self, operator: &'static str) -> Function {
+        Function { per_item: Some(PerItem { operator, needs_all: false }), ..self }
+    }
+
+    /// A test of a list that holds when `operator` does for every item.
+    pub fn every_item(self, operator: &'static str) -> Function {
+        Function { per_item: Some(PerItem { operator, needs_all: true }), ..self }
+    }
+
+    pub fn finding_text(self) -> Function {
+        Function { finds_text: true, ..self }
+    }
+
+    pub fn taking_row(self) -> Function {
+        Function { takes_row: true, ..self }
+    }
+
+    pub fn indexing_results(self) -> Function {
+        Function { has_indexed_results: true, ..self }
+    }
+
+    pub fn string_hint(self, hint: &'static str) -> Function {
+        Function { string_hint: Some(hint), ..self }
     }
 
     /// Takes a bool as 0 or 1.

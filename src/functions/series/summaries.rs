@@ -1,4 +1,4 @@
-//! Series reduced to a few numbers: totals, statistics and likeness.
+//! Series reduced to a few numbers: totals, statistics and similarity.
 
 use super::elementwise::pairs;
 use super::numbers::{are_finite, finite, mean, real, reals, squares, variance};

@@ -10,9 +10,9 @@ use super::{Splice, index_of};
 use crate::error::Result;
 use crate::functions::matching::Place;
 use crate::functions::{
-    Body, Call, Function, Kernel, Naming, prepare, row, specialised, with_scratch, write,
+    Body, Call, Function, Kernel, Naming, Pushdown, prepare, row, specialised, with_scratch, write,
 };
-use crate::types::{ColumnBuilder, Value};
+use crate::types::{ColumnBuilder, Scalar, Value};
 
 pub fn functions() -> Vec<Function> {
     vec![
@@ -44,6 +44,7 @@ pub fn functions() -> Vec<Function> {
             .form("(text: text, items: dynamic) -> long", specialised(1..2, first_term)),
         Function::new("split", "An array of the parts between delimiters, or of just the part at `index`.")
             .naming(Naming::Argument)
+            .pushdown(Pushdown::Item(split_part))
             .example("split('a,,b', ',')", r#"["a","","b"]"#)
             .form("(text: text, delimiter: string, index: long = -1) -> dynamic", with_finder(split)),
         Function::new("replace_string", "Replaces every occurrence of a substring.")
@@ -143,12 +144,14 @@ fn split(finder: Finder<'static>) -> Body {
 }
 
 /// `split(text, delimiter)[index]`, without the array.
-pub fn split_part(delimiter: &str, index: usize) -> Kernel {
-    let finder = Finder::new(delimiter).into_owned();
-    Kernel::Row(Arc::new(move |values, out| {
+fn split_part(index: usize, constants: &[Option<&Scalar>]) -> Option<Kernel> {
+    let [_, Some(delimiter), Some(chosen)] = constants else { return None };
+    chosen.value().as_long().filter(|chosen| *chosen < 0)?;
+    let finder = Finder::new(delimiter.value().as_str()).into_owned();
+    Some(Kernel::Row(Arc::new(move |values, out| {
         out.push(parts(&finder, values[0].as_str()).nth(index));
         Ok(())
-    }))
+    })))
 }
 
 fn replace(finder: Finder<'static>) -> Body {

@@ -4,10 +4,10 @@ use std::cell::{Cell, RefCell};
 
 use super::pattern::Shape;
 use super::{NODE_FUNCTIONS, property_count};
-use crate::engine::graph::{Element, Fold, GraphPlan, Reading};
 use crate::error::{Error, Result};
 use crate::parser::ast::{self, ExprKind as Syntax};
 use crate::plan::Expr;
+use crate::plan::graph::{Element, Fold, GraphPlan, Reading};
 use crate::planner::{Planner, Row};
 use crate::types::{Dynamic, Scalar, Schema, Type};
 

@@ -10,10 +10,10 @@ use indexmap::IndexMap;
 
 use super::operators::choice;
 use super::scope::Meaning;
-use super::{Bound, Planned, Planner};
-use crate::engine::graph::{GraphPlan, NodeColumn};
+use super::{Binding, Planned, Planner};
 use crate::error::{Error, Result};
 use crate::parser::ast::{self, EdgeDirection, OperatorKind as Kind};
+use crate::plan::graph::{GraphPlan, NodeColumn};
 use crate::plan::{Expr, Plan};
 use crate::types::{Field, Scalar, Type};
 
@@ -59,7 +59,7 @@ impl Planner<'_> {
         edges: &Plan,
         syntax: &ast::MakeGraph,
         operator: &ast::Operator,
-    ) -> Result<Bound> {
+    ) -> Result<Binding> {
         let [id_name] = self.properties(operator, ["with_node_id"])?;
         if syntax.nodes.len() > 2 || (id_name.is_some() && !syntax.nodes.is_empty()) {
             return Err(Error::translation(
@@ -120,13 +120,13 @@ impl Planner<'_> {
     }
 
     /// Graph operators run on all the partitions at once. Any tabular ones after them go to `partition`.
-    fn in_partitions(&mut self, mut graph: Rc<GraphPlan>, operators: &[ast::Operator]) -> Result<Bound> {
+    fn in_partitions(&mut self, mut graph: Rc<GraphPlan>, operators: &[ast::Operator]) -> Result<Binding> {
         for (index, operator) in operators.iter().enumerate() {
             let rest = &operators[index + 1..];
             let result = self.graph_operator(&graph, operator, !rest.is_empty());
             match result.map_err(|error| error.at(operator.keyword.span))? {
-                Bound::Graph(next) => graph = next,
-                Bound::Table(table) if !rest.is_empty() => {
+                Binding::Graph(next) => graph = next,
+                Binding::Table(table) if !rest.is_empty() => {
                     let name = ast::Name { text: PARTITION.into(), span: operator.span };
                     let key = ast::Expr { kind: ast::ExprKind::Name(name.text.clone()), span: name.span };
                     let kind = Kind::ProjectAway(vec![ast::NamePattern { name, is_wildcard: false }]);
@@ -134,12 +134,12 @@ impl Planner<'_> {
                         .concat();
                     return self
                         .partition(&table, &key, &ast::PartitionBody::Operators(body))
-                        .map(Bound::Table);
+                        .map(Binding::Table);
                 }
                 table => return Ok(table),
             }
         }
-        Ok(Bound::Graph(graph))
+        Ok(Binding::Graph(graph))
     }
 
     /// Columns that identify nodes, brought to one type.
@@ -169,14 +169,14 @@ impl Planner<'_> {
         graph: &GraphPlan,
         operator: &ast::Operator,
         keeps_partition: bool,
-    ) -> Result<Bound> {
+    ) -> Result<Binding> {
         match &operator.kind {
             Kind::GraphMarkComponents => self.mark_components(graph, operator),
             Kind::GraphMatch(query) | Kind::GraphShortestPaths(query) => {
-                self.graph_match(graph, query, operator, keeps_partition).map(Bound::Table)
+                self.graph_match(graph, query, operator, keeps_partition).map(Binding::Table)
             }
             Kind::GraphToTable(outputs) => match &outputs[..] {
-                [only] => self.graph_table(graph, only, operator, keeps_partition).map(Bound::Table),
+                [only] => self.graph_table(graph, only, operator, keeps_partition).map(Binding::Table),
                 _ => Err(Error::translation(
                     "this `graph-to-table` gives two results, so it must end the query",
                 )),
@@ -185,7 +185,7 @@ impl Planner<'_> {
         }
     }
 
-    fn mark_components(&mut self, graph: &GraphPlan, operator: &ast::Operator) -> Result<Bound> {
+    fn mark_components(&mut self, graph: &GraphPlan, operator: &ast::Operator) -> Result<Binding> {
         let [kind, name] = self.properties(operator, ["kind", "with_component_id"])?;
         let is_strong = choice("kind", kind.as_ref(), &[("weak", false), ("strong", true)])?;
         let name = name.as_ref().map_or("ComponentId".into(), text);
@@ -196,7 +196,7 @@ impl Planner<'_> {
         let mut marked = graph.clone();
         let column = (Field::new(name, Type::Long), NodeColumn::Component { is_strong });
         marked.node_columns.insert(property_count(graph), column);
-        Ok(Bound::Graph(Rc::new(marked)))
+        Ok(Binding::Graph(Rc::new(marked)))
     }
 
     /// The results of a query whose `last` operator is `graph-to-table`.
@@ -206,7 +206,7 @@ impl Planner<'_> {
         before: &[ast::Operator],
         last: &ast::Operator,
     ) -> Result<Vec<Planned>> {
-        let (Bound::Graph(graph), Kind::GraphToTable(outputs)) =
+        let (Binding::Graph(graph), Kind::GraphToTable(outputs)) =
             (self.table_or_graph(input, before)?, &last.kind)
         else {
             return Err(not_a_graph(last).at(last.keyword.span));
@@ -252,7 +252,7 @@ impl Planner<'_> {
         }
         let plan = table.project(columns);
         if let Some(alias) = &output.alias {
-            self.define(&alias.text, Meaning::Known(Bound::Table(plan.clone())));
+            self.define(&alias.text, Meaning::Known(Binding::Table(plan.clone())));
         }
         Ok(plan)
     }

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use super::elements::Elements;
-use crate::engine::graph::{Cycles, Element, Fold, GraphPlan, Hop, Matches, Reading, Selection};
 use crate::error::{Error, Result};
 use crate::parser::ast::{self, EdgeDirection, OperatorKind};
-use crate::plan::{Expr, Plan};
+use crate::plan::graph::{Cycles, Element, Fold, GraphPlan, Hop, Matches, Reading, Selection};
+use crate::plan::{Expr, Op, Plan};
 use crate::planner::Planner;
 use crate::planner::columns::{Item, ItemName, check_names, name_items};
 use crate::planner::operators::choice;
@@ -155,8 +155,8 @@ impl Planner<'_> {
             let steps = steps.value().as_long().and_then(|steps| usize::try_from(steps).ok());
             steps.ok_or_else(|| Error::translation("`graph_max_steps` must be a whole number, zero or more"))
         });
+        let schema = readings.iter().map(|reading| Field::new("", reading.ty())).collect();
         let matches = Matches {
-            schema: readings.iter().map(|reading| Field::new("", reading.ty())).collect(),
             graph: graph.clone(),
             node_count: shape.node_count,
             hops: shape.hops,
@@ -169,7 +169,7 @@ impl Planner<'_> {
             }),
             most_steps: most_steps.unwrap_or(Ok(DEFAULT_MOST_STEPS))?,
         };
-        let matches = Plan::operator(matches, &graph.inputs());
+        let matches = Plan::new(schema, Op::GraphMatch(Box::new(matches)));
         let kept = afterwards.into_iter().fold(matches, |plan, condition| self.filter(&plan, condition));
         Ok(kept.project(name_items(items)?))
     }

@@ -1,7 +1,5 @@
 //! `join` and `lookup`.
 
-use std::sync::Arc;
-
 use super::properties::choice;
 use super::summarize::dynamic_key;
 use crate::error::{Error, Result};
@@ -218,14 +216,20 @@ impl Plan {
             keys,
             kind,
             nulls_match,
-            repeating_left: None,
+            is_innerunique: false,
         })
     }
 
     pub(in crate::planner) fn join_unique(&self, right: &Plan, keys: Vec<(Expr, Expr)>) -> Plan {
         let left = first_per_key(self, keys.iter().map(|(left, _)| left.clone()).collect());
-        let (kind, repeating_left) = (JoinKind::Inner, Some(self.clone()));
-        planned(Join { left, right: right.clone(), keys, kind, nulls_match: true, repeating_left })
+        planned(Join {
+            left,
+            right: right.clone(),
+            keys,
+            kind: JoinKind::Inner,
+            nulls_match: true,
+            is_innerunique: true,
+        })
     }
 }
 
@@ -241,10 +245,18 @@ fn first_per_key(input: &Plan, keys: Vec<Expr>) -> Plan {
     let arguments: Vec<Expr> =
         [Expr::null(Type::Bool)].into_iter().chain(input.columns().into_iter().map(|(_, it)| it)).collect();
     let types: Vec<Type> = arguments.iter().map(|argument| argument.ty).collect();
-    let start = Arc::new(move || first_row(types.clone()));
+    let (function, start) = first_row(types);
     let (skipped, width) = (keys.len() + 1, arguments.len());
-    let aggregation =
-        Aggregation { start, arguments, condition: None, ty: Type::Dynamic, width, carries_arguments: true };
+    let aggregation = Aggregation {
+        function,
+        constants: Vec::new(),
+        start,
+        arguments,
+        condition: None,
+        ty: Type::Dynamic,
+        width,
+        carries_arguments: true,
+    };
     let results =
         [crate::types::Field::new("", Type::Bool)].into_iter().chain(input.schema.iter().cloned()).collect();
     let grouped =

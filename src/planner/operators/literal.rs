@@ -84,7 +84,7 @@ impl Planner<'_> {
             &last.convert(ty),
             stride.convert(step_type),
         );
-        Ok(Plan::scan(Arc::new(range.map_err(|error| error.at(step.span))?)).serialized(true))
+        Ok(Plan::named_scan("range", Arc::new(range.map_err(|error| error.at(step.span))?)).serialized(true))
     }
 
     pub(super) fn datatable(

@@ -7,7 +7,7 @@ use crate::engine::{Grid, SeriesLayout, Transform};
 use crate::error::{Error, Result};
 use crate::functions::{Kernel, Nature};
 use crate::parser::ast;
-use crate::plan::{Expr, ExprKind, Plan};
+use crate::plan::{Call, Expr, Plan};
 use crate::planner::columns::{Item, ItemName};
 use crate::planner::{Planner, Row};
 use crate::types::{Field, Scalar, Type, Value};
@@ -65,7 +65,9 @@ impl Planner<'_> {
         layout.check().map_err(|error| error.at(series.step.span))?;
         let arrays = results.iter().chain(axis).map(|field| Field { ty: Type::Dynamic, ..field.clone() });
         let schema = keys.iter().cloned().chain(arrays).collect();
-        Ok(Transform::plan(schema, &[&bins], move |inputs, control| layout.arrange(&inputs[0], control)))
+        Ok(Transform::plan("make-series", schema, &[&bins], move |inputs, control| {
+            layout.arrange(&inputs[0], control)
+        }))
     }
 
     fn bounds(&mut self, axis: Type, series: &ast::MakeSeries) -> Result<Bounds> {
@@ -144,6 +146,6 @@ impl Bounds {
 
 fn bin_number(grid: Grid, axis: Expr) -> Expr {
     let kernel = Kernel::Columns(Arc::new(move |arguments, _| grid.bins(&arguments[0])));
-    let call = ExprKind::Call { name: "make-series", kernel, nature: Nature::Pure, origin: None };
-    Expr::new(call, vec![axis], Type::Long)
+    let call = Call::internal("make-series", kernel, Nature::Pure);
+    Expr::new(call.into(), vec![axis], Type::Long)
 }

@@ -25,10 +25,11 @@ pub(super) use several::may_give_several;
 
 use super::scope::Meaning;
 use super::tables::as_table;
-use super::{Bound, Planner, Row};
+use super::{Binding, Planner, Row};
 use crate::error::{Error, Result};
 use crate::parser::ast::{self, OperatorKind as Kind};
-use crate::plan::Plan;
+use crate::plan::{Op, Plan};
+pub(super) use subquery::OpenSubquery;
 
 impl Planner<'_> {
     pub(super) fn pipeline(
@@ -43,29 +44,29 @@ impl Planner<'_> {
         &mut self,
         input: Option<&ast::Expr>,
         operators: &[ast::Operator],
-    ) -> Result<Bound> {
+    ) -> Result<Binding> {
         let (operators, _, render) = self.ending(operators)?;
         self.pipelines += 1;
         let result = self.piped(input, operators);
         self.pipelines -= 1;
-        if let (Ok(Bound::Table(plan)), Some(render)) = (&result, render) {
+        if let (Ok(Binding::Table(plan)), Some(render)) = (&result, render) {
             self.inner_render = Some((plan.schema.clone(), render));
         }
         result
     }
 
-    fn piped(&mut self, input: Option<&ast::Expr>, operators: &[ast::Operator]) -> Result<Bound> {
+    fn piped(&mut self, input: Option<&ast::Expr>, operators: &[ast::Operator]) -> Result<Binding> {
         match (input, operators) {
             (Some(expr), _) => {
                 let source = match self.bind_source(expr)? {
-                    graph @ Bound::Graph(_) => graph,
-                    other => Bound::Table(as_table(other).map_err(|error| error.at(expr.span))?),
+                    graph @ Binding::Graph(_) => graph,
+                    other => Binding::Table(as_table(other).map_err(|error| error.at(expr.span))?),
                 };
                 self.stages(source, self.source_name(expr), operators)
             }
             (None, [first, rest @ ..]) => {
                 let plan = self.first_operator(first).map_err(|error| error.at(first.keyword.span))?;
-                self.stages(Bound::Table(plan), None, rest)
+                self.stages(Binding::Table(plan), None, rest)
             }
             (None, []) => Err(Error::translation("there is nothing to render")),
         }
@@ -78,19 +79,19 @@ impl Planner<'_> {
         name: Option<String>,
         operators: &[ast::Operator],
     ) -> Result<Plan> {
-        as_table(self.stages(Bound::Table(plan), name, operators)?)
+        as_table(self.stages(Binding::Table(plan), name, operators)?)
     }
 
     fn stages(
         &mut self,
-        mut input: Bound,
+        mut input: Binding,
         mut name: Option<String>,
         operators: &[ast::Operator],
-    ) -> Result<Bound> {
+    ) -> Result<Binding> {
         for operator in operators {
             let blame = |error: Error| error.at(operator.keyword.span);
             input = self.stage(input, name.take(), operator).map_err(blame)?;
-            if let Bound::Table(plan) = &input {
+            if let Binding::Table(plan) = &input {
                 self.check_size(plan.size, super::scalar::MOST_OPERATORS).map_err(blame)?;
             }
             if let Kind::As(alias) = &operator.kind {
@@ -100,9 +101,9 @@ impl Planner<'_> {
         Ok(input)
     }
 
-    fn stage(&mut self, input: Bound, name: Option<String>, operator: &ast::Operator) -> Result<Bound> {
+    fn stage(&mut self, input: Binding, name: Option<String>, operator: &ast::Operator) -> Result<Binding> {
         match (input, &operator.kind) {
-            (Bound::Graph(graph), _) => self.graph_operator(&graph, operator, false),
+            (Binding::Graph(graph), _) => self.graph_operator(&graph, operator, false),
             (edges, Kind::MakeGraph(syntax)) => self.make_graph(&as_table(edges)?, syntax, operator),
             (
                 _,
@@ -111,7 +112,7 @@ impl Planner<'_> {
                 | Kind::GraphShortestPaths(_)
                 | Kind::GraphToTable(_),
             ) => Err(super::graph::not_a_graph(operator)),
-            (table, _) => self.operator(&as_table(table)?, name, operator).map(Bound::Table),
+            (table, _) => self.operator(&as_table(table)?, name, operator).map(Binding::Table),
         }
     }
 
@@ -175,13 +176,13 @@ impl Planner<'_> {
             Kind::TopHitters { count, of, by } => self.top_hitters(input, count, of, by.as_ref()),
             Kind::Sample(count) => self.sample(input, count),
             Kind::SampleDistinct { count, of } => self.sample_distinct(input, count, of),
-            Kind::Consume => {
-                self.properties(operator, ["decodeblocks"]).map(|_| crate::engine::Consume::plan(input))
-            }
+            Kind::Consume => self
+                .properties(operator, ["decodeblocks"])
+                .map(|_| Plan::new(Default::default(), Op::Consume(input.clone()))),
             Kind::Reduce(by) => self.reduce(input, by, operator),
             Kind::Getschema => Ok(literal::getschema(input)),
             Kind::As(name) => {
-                self.define(&name.text, Meaning::Known(Bound::Table(input.clone())));
+                self.define(&name.text, Meaning::Known(Binding::Table(input.clone())));
                 Ok(input.clone())
             }
             Kind::Invoke(call) => {

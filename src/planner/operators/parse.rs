@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::parser::ast;
 use crate::plan::{Op, Pattern, PatternKind, PatternPart, Plan};
 use crate::planner::build::overlay;
-use crate::planner::{Bound, Planner, Row};
+use crate::planner::{Binding, Planner, Row};
 use crate::types::{Field, Type};
 
 impl Planner<'_> {
@@ -85,7 +85,7 @@ impl Planner<'_> {
             return Ok(None);
         };
         Ok(match self.resolve(&entry)? {
-            Bound::Scalar(expr) if expr.is_invariant() && expr.ty == Type::String => {
+            Binding::Scalar(expr) if expr.is_invariant() && expr.ty == Type::String => {
                 Some(crate::engine::evaluate_constant(&expr, self.control)?.value().to_string())
             }
             _ => None,

@@ -3,12 +3,12 @@
 use super::literal::schema;
 use crate::engine::{PairSyntax, Quoting, key_values};
 use crate::error::{Error, Result};
-use crate::functions::paths::Step;
 use crate::functions::{Nature, compile_regex};
 use crate::parser::ast;
-use crate::plan::{Expr, ExprKind, Plan};
+use crate::plan::{Call, Expr, Plan};
 use crate::planner::build::overlay;
 use crate::planner::{Planner, Row};
+use crate::source::Step;
 use crate::types::Type;
 
 const PROPERTIES: [&str; 6] = ["pair_delimiter", "kv_delimiter", "greedy", "regex", "quote", "escape"];
@@ -24,8 +24,8 @@ impl Planner<'_> {
         let keys = schema(keys)?;
         let text = self.scalar(text, Row::of(input))?;
         let kernel = key_values(self.pair_syntax(operator)?, keys.names().map(Into::into).zip(0..).collect());
-        let call = ExprKind::Call { name: "parse-kv", kernel, nature: Nature::Pure, origin: None };
-        let values = Expr::new(call, vec![self.cast(text, Type::String)?], Type::Dynamic);
+        let call = Call::internal("parse-kv", kernel, Nature::Pure);
+        let values = Expr::new(call.into(), vec![self.cast(text, Type::String)?], Type::Dynamic);
         let parsed = input.append([("".into(), values)]);
         let mut added = Vec::with_capacity(keys.len());
         for (key, index) in keys.iter().zip(0..) {

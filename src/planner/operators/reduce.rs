@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::functions::{Kernel, Nature};
 use crate::keys::Direction;
 use crate::parser::ast;
-use crate::plan::{Expr, ExprKind, Plan};
+use crate::plan::{Call, Expr, Plan};
 use crate::planner::build::overlay;
 use crate::planner::{Planner, Row};
 use crate::types::{Scalar, Type};
@@ -30,8 +30,8 @@ impl Planner<'_> {
         let kernel = Kernel::Columns(std::sync::Arc::new(move |texts, context| {
             reducer.patterns(&texts[0], context.control)
         }));
-        let call = ExprKind::Call { name: "reduce", kernel, nature: Nature::Window, origin: None };
-        let pattern = ("Pattern".into(), Expr::new(call, vec![text.clone()], Type::String));
+        let call = Call::internal("reduce", kernel, Nature::Window);
+        let pattern = ("Pattern".into(), Expr::new(call.into(), vec![text.clone()], Type::String));
         if keeps_rows {
             return Ok(input.project(overlay(input.columns(), [pattern])));
         }

@@ -1,11 +1,10 @@
 //! `sample`, `sample-distinct` and `top-hitters`, which choose a few rows or values.
 
 use super::summarize::key;
-use crate::engine::FirstDistinct;
 use crate::error::Result;
 use crate::keys::Direction;
 use crate::parser::ast;
-use crate::plan::Plan;
+use crate::plan::{Op, Plan};
 use crate::planner::build::NamedExpr;
 use crate::planner::{Planner, Row};
 
@@ -23,7 +22,7 @@ impl Planner<'_> {
         of: &ast::Named,
     ) -> Result<Plan> {
         let values = input.project(vec![self.named_key(input, of)?]);
-        Ok(Plan::operator(FirstDistinct { input: values.clone(), count: self.count(count)? }, &[&values]))
+        Ok(Plan::new(values.schema.clone(), Op::FirstDistinct { input: values, count: self.count(count)? }))
     }
 
     pub(super) fn top_hitters(

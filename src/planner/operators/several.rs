@@ -45,15 +45,13 @@ impl Planner<'_> {
                 .map(unnamed)
                 .collect()),
             (Kind::Fork(branches), Some(input)) => {
-                let input = &self.repeatable(input)?;
+                let input = &input.repeatable();
                 branches
                     .iter()
                     .map(|(name, operators)| self.branch(input, name.as_ref(), operators))
                     .collect()
             }
-            (Kind::Facet { columns, with }, Some(input)) => {
-                self.facet(&self.repeatable(input)?, columns, with)
-            }
+            (Kind::Facet { columns, with }, Some(input)) => self.facet(&input.repeatable(), columns, with),
             _ => Err(Error::translation(format!("`{}` needs a table before it", operator.keyword.text))),
         }
     }

@@ -1,21 +1,37 @@
 //! `mv-apply` and `partition`, which run a subquery on each of many subtables.
 //!
-//! The subquery is planned once and run on many subtables at a time. Where that cannot be done, as when
-//! its columns depend on the data, it is planned and run anew for each subtable.
+//! The subquery is planned once and run on many subtables at a time. Where its plan is not liftable, or
+//! cannot be made without a subtable's rows, it is planned and run anew for each subtable.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use super::summarize::dynamic_key;
-use crate::engine::{Apply, Partition, Subquery, evaluate, split_by_key};
-use crate::error::Result;
+use crate::engine::{evaluate, split_by_key};
+use crate::error::{Error, Result};
 use crate::parser::ast::{self, PartitionBody};
 use crate::plan::{Expr, Op, Plan};
 use crate::planner::build::{NamedExpr, overlay};
 use crate::planner::scope::Meaning;
-use crate::planner::{Bound, Planner, Row};
+use crate::planner::{Binding, Planner, Row};
 use crate::types::{Batch, Scalar, Schema, Table, Type};
 
 type Body<'b> = dyn Fn(&mut Planner, &Plan) -> Result<Plan> + 'b;
+
+/// A subquery that is being planned for all of its subtables at once.
+pub(in crate::planner) struct OpenSubquery {
+    /// The name of a partition's key.
+    pub key: Option<String>,
+    needs_rows: Cell<bool>,
+}
+
+impl OpenSubquery {
+    /// Records that planning needs one subtable's rows or key. The error only unwinds to the subquery.
+    pub fn abandon(&self) -> Error {
+        self.needs_rows.set(true);
+        Error::unsupported("this subquery cannot be applied to its subtables")
+    }
+}
 
 fn table_of(schema: &Schema, batch: Batch) -> Plan {
     Plan::scan(Arc::new(Table::new(schema.clone(), vec![batch]))).serialized(true)
@@ -39,10 +55,9 @@ impl Planner<'_> {
         let beside = |outer: Vec<NamedExpr>, inner: Vec<NamedExpr>| {
             overlay(outer.into_iter().filter(|(name, _)| !consumed.contains(name)).collect(), inner)
         };
-        if let Some(subquery) = self.subquery(input, &body) {
-            let schema = input.schema.iter().chain(subquery.schema().iter()).cloned().collect();
-            let applied = Plan::operator(Apply { schema, input: input.clone(), subquery }, &[input])
-                .serialized(input.is_serialized);
+        if let Some(subquery) = self.subquery(input, None, &body)? {
+            let schema = input.schema.iter().chain(subquery.schema.iter()).cloned().collect();
+            let applied = Plan::new(schema, Op::Apply { input: input.clone(), subquery });
             return Ok(
                 applied.project(beside(input.columns(), applied.columns().split_off(input.schema.len())))
             );
@@ -75,13 +90,12 @@ impl Planner<'_> {
             return Err(dynamic_key(&key_name).at(key.span));
         }
         if let PartitionBody::Operators(operators) = body
-            && let Some(subquery) = self
-                .subquery(input, &|planner, subtable| planner.operators(subtable.clone(), None, operators))
+            && let Some(subquery) = self.subquery(input, Some(&key_name), &|planner, subtable| {
+                planner.operators(subtable.clone(), None, operators)
+            })?
         {
-            return Ok(Plan::operator(
-                Partition { input: input.clone(), key: bound_key, subquery },
-                &[input],
-            ));
+            let schema = subquery.schema.clone();
+            return Ok(Plan::new(schema, Op::Partition { input: input.clone(), key: bound_key, subquery }));
         }
         let all = self.run(input)?.to_batch();
         let (buckets, count) = split_by_key(&evaluate(&bound_key, &all, self.control)?);
@@ -89,7 +103,7 @@ impl Planner<'_> {
             |group| if count == 0 { all.clone() } else { all.take(&buckets.rows(group).to_vec().into()) };
         self.each_subtable(&input.schema, (0..count.max(1)).map(rows), |planner, subtable, rows| {
             let key = Scalar::new(bound_key.ty, evaluate(&bound_key, rows, planner.control)?.iter().next());
-            planner.define(&key_name, Meaning::Known(Bound::Scalar(Expr::constant(key))));
+            planner.define(&key_name, Meaning::Known(Binding::Scalar(Expr::constant(key))));
             match body {
                 PartitionBody::Operators(operators) => planner.operators(subtable.clone(), None, operators),
                 PartitionBody::Query(query) => planner.table(query),
@@ -97,13 +111,16 @@ impl Planner<'_> {
         })
     }
 
-    /// `None` also for a mistake in the body, which is reported when the first subtable is planned.
-    fn subquery(&mut self, input: &Plan, body: &Body) -> Option<Subquery> {
-        let (number, scope) = (self.steps, self.scope.clone());
-        self.steps += 1;
-        let plan = body(self, &Plan::new(input.schema.clone(), Op::Subtable(number)));
+    /// The body's one plan for all the subtables, or `None` if each needs a plan of its own.
+    fn subquery(&mut self, input: &Plan, key: Option<&str>, body: &Body) -> Result<Option<Plan>> {
+        let (depth, scope) = (self.subqueries.len(), self.scope.clone());
+        self.subqueries.push(OpenSubquery { key: key.map(Into::into), needs_rows: Cell::new(false) });
+        let plan = body(self, &Plan::new(input.schema.clone(), Op::Subtable(depth)));
         self.scope = scope;
-        Subquery::new(plan.ok()?, number, &input.schema)
+        if self.subqueries.pop().is_some_and(|subquery| subquery.needs_rows.get()) {
+            return Ok(None);
+        }
+        Ok(Some(plan?).filter(|plan| plan.is_liftable && plan.subtable == Some(depth)))
     }
 
     /// An empty subtable stands for there being none: it gives the columns, but no rows.

@@ -185,16 +185,31 @@ impl Planner<'_> {
     }
 
     fn aggregation(&mut self, function: &'static Function, operands: Vec<Operand>) -> Result<Aggregated> {
-        let Prepared { bound, arguments, condition } = self.prepare(function, operands)?;
-        let Body::Aggregate(start) = bound.body else {
+        let Prepared { resolved, arguments, condition } = self.prepare(function, operands)?;
+        let Body::Aggregate(start) = resolved.body else {
             return Err(Error::internal(format!("`{}` has no aggregate body", function.name)));
         };
-        let results =
-            if bound.outputs.is_empty() { vec![Field::new("", bound.result)] } else { bound.outputs };
+        let results = if resolved.outputs.is_empty() {
+            vec![Field::new("", resolved.result)]
+        } else {
+            resolved.outputs
+        };
         let results: Vec<Field> =
             results.into_iter().map(|field| field.with_provenance(Provenance::Aggregate)).collect();
-        let (ty, width, carries_arguments) = (bound.result, results.len(), bound.carries_arguments);
-        Ok((Aggregation { start, arguments, condition, ty, width, carries_arguments }, results))
+        let (ty, width, carries_arguments) = (resolved.result, results.len(), resolved.carries_arguments);
+        Ok((
+            Aggregation {
+                function,
+                constants: resolved.constants,
+                start,
+                arguments,
+                condition,
+                ty,
+                width,
+                carries_arguments,
+            },
+            results,
+        ))
     }
 }
 

@@ -29,7 +29,7 @@ fn unnamed(expr: Expr) -> NamedExpr {
 impl Planner<'_> {
     pub(super) fn top_nested(&mut self, input: &Plan, written: &[ast::NestedLevel]) -> Result<Plan> {
         let is_read_once = matches!(written, [only] if only.others.is_none());
-        let input = &if is_read_once { input.clone() } else { self.repeatable(input)? };
+        let input = &if is_read_once { input.clone() } else { input.repeatable() };
         let (mut levels, mut names) = (Vec::new(), Vec::new());
         for level in written {
             let (name, key) = self.named_key(input, &level.of)?;
@@ -47,10 +47,11 @@ impl Planner<'_> {
             let count = level.written.count.as_ref().map_or(Ok(usize::MAX), |count| self.count(count))?;
             let totals = self.totals(input, &rows, &levels[..=depth], level)?;
             let ranked = totals.sort(vec![(totals.column(depth + 1), direction(&level.written.by))]);
-            let chosen = self.materialize(&match &leaders {
+            let chosen = match &leaders {
                 None => ranked.take(count),
                 Some(parents) => first_children(parents, &ranked, count),
-            })?;
+            }
+            .materialize();
             let keys = || {
                 levels[..=depth]
                     .iter()
@@ -150,7 +151,7 @@ impl Planner<'_> {
 fn first_children(parents: &Plan, children: &Plan, count: usize) -> Plan {
     let depth = parents.schema.len() / 2;
     let schema = parents.schema.iter().chain(&children.schema[depth..]).cloned().collect();
-    Transform::plan(schema, &[parents, children], move |inputs, _| {
+    Transform::plan("top-nested", schema, &[parents, children], move |inputs, _| {
         let (parents, children) = (&inputs[0], &inputs[1]);
         let keys: Vec<Column> = parents.columns().iter().step_by(2).cloned().collect();
         let mut groups = Groups::new(&keys.iter().map(Column::ty).collect::<Vec<Type>>());

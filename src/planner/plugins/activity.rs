@@ -6,7 +6,7 @@ use crate::engine::timeline::{Analysis, activity, rolling};
 use crate::error::{Error, Result};
 use crate::parser::ast;
 use crate::plan::{JoinKind, Plan};
-use crate::planner::{Bound, Planner, Row};
+use crate::planner::{Binding, Planner, Row};
 use crate::types::{Field, Type};
 
 /// Counts are longs, and rates and ratios are reals.
@@ -103,7 +103,7 @@ pub(super) fn new_activity_metrics(planner: &mut Planner, invocation: &Invocatio
     let (mut study, mut cohort, mut dimensions) = (study.binned(planner, bin)?, None, Vec::new());
     for (position, argument) in rest.into_iter().enumerate() {
         match planner.bind(argument, Row::of(&study.input))? {
-            Bound::Table(known) => {
+            Binding::Table(known) => {
                 let name = study.id.as_column().map(|index| &*study.input.schema[index].name);
                 let column = name.and_then(|name| known.schema.position(name));
                 let column =
@@ -115,7 +115,7 @@ pub(super) fn new_activity_metrics(planner: &mut Planner, invocation: &Invocatio
                 study.input =
                     study.input.join(&known, vec![(study.id.clone(), column)], JoinKind::LeftAnti, true);
             }
-            Bound::Scalar(expr) if position == 0 && expr.is_invariant() => {
+            Binding::Scalar(expr) if position == 0 && expr.is_invariant() => {
                 cohort = Some(study.point(planner, argument)?);
             }
             _ => dimensions.push(argument),

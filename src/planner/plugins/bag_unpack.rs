@@ -3,9 +3,8 @@
 use foldhash::{HashMap, HashSet};
 
 use super::Invocation;
-use crate::engine::Unpack;
 use crate::error::{Error, Result};
-use crate::plan::Plan;
+use crate::plan::{Op, Plan};
 use crate::planner::operators::choice;
 use crate::planner::{Planner, Row};
 use crate::runtime::Control;
@@ -62,7 +61,9 @@ pub(super) fn plan(planner: &mut Planner, invocation: &Invocation) -> Result<Pla
     };
     keys.retain(|(key, _)| !ignored.contains(&**key));
 
-    let unpacked = Unpack::plan(&rows, bags, keys);
+    let (keys, fields): (Vec<_>, Vec<_>) = keys.into_iter().unzip();
+    let schema = rows.schema.iter().cloned().chain(fields).collect();
+    let unpacked = Plan::new(schema, Op::Unpack { input: rows, bags, keys: keys.into() });
     let mut columns: Vec<usize> = kept().collect();
     for (index, field) in unpacked.schema.iter().enumerate().skip(input.schema.len()) {
         match (existing.get(&*field.name), conflict) {

@@ -1,10 +1,9 @@
 //! `ipv4_lookup` and `ipv6_lookup`.
 
 use super::Invocation;
-use crate::engine::IpLookup;
 use crate::error::{Error, Result};
 use crate::functions::Version;
-use crate::plan::Plan;
+use crate::plan::{IpLookup, Op, Plan};
 use crate::planner::Planner;
 use crate::planner::names::Namer;
 use crate::types::Type;
@@ -40,9 +39,8 @@ pub(super) fn plan(planner: &mut Planner, invocation: &Invocation, version: Vers
     }
 
     let schema = input.schema.iter().chain(table.schema.iter()).cloned().collect();
-    let lookup =
-        IpLookup { schema, input: input.clone(), table: table.clone(), keys, version, keeps_unmatched };
-    let joined = Plan::operator(lookup, &[input, &table]);
+    let lookup = IpLookup { input: input.clone(), table: table.clone(), keys, version, keeps_unmatched };
+    let joined = Plan::new(schema, Op::IpLookup(Box::new(lookup)));
     let (mut columns, mut namer) = (joined.columns(), Namer::beside(&joined.schema));
     let added = columns.split_off(input.schema.len()).into_iter().filter(|(name, _)| !merged.contains(name));
     let added = added.map(|(name, expr)| match input.schema.position(&name) {

@@ -150,6 +150,6 @@ fn preview(planner: &mut Planner, invocation: &Invocation) -> Result<Vec<Plan>> 
     let [Some(rows)] = invocation.arguments(["rows"])? else {
         return Err(invocation.misuse("needs a number of rows"));
     };
-    let input = &planner.repeatable(invocation.input()?)?;
+    let input = &invocation.input()?.repeatable();
     Ok(vec![input.take(planner.count(rows)?), planner.count_rows(input, "Count")?])
 }

@@ -11,7 +11,7 @@ pub(super) fn plan(_: &mut Planner, invocation: &Invocation) -> Result<Plan> {
     let ([], input) = (invocation.arguments([])?, invocation.input()?);
     let schema = Schema::of(&[("Row", Type::Long), ("Column", Type::String), ("Value", Type::String)]);
     let names = Column::from_values(Type::String, input.schema.names());
-    Ok(Transform::plan(schema, &[input], move |inputs, control| {
+    Ok(Transform::plan("narrow", schema, &[input], move |inputs, control| {
         let (table, width) = (&inputs[0], names.len());
         let cells = table.rows() * width;
         control.ensure_room(cells * 24 + table.byte_size())?;

@@ -1,4 +1,4 @@
-//! `pivot`: one aggregation by the keys and the pivoted column together, whose results are then dealt
+//! `pivot`: one aggregation by the keys and the pivoted column together, whose results are then spread
 //! out to columns. So its cost does not grow with the number of columns.
 
 use std::slice;
@@ -71,7 +71,7 @@ pub(super) fn plan(planner: &mut Planner, invocation: &Invocation) -> Result<Pla
         .map(|field| field.with_provenance(Provenance::Aggregate));
     let schema = keys.iter().cloned().chain(added).collect();
     let values = Column::from_values(Type::String, values);
-    Ok(Transform::plan(schema, &[&grouped, &of_nothing], move |inputs, control| {
+    Ok(Transform::plan("pivot", schema, &[&grouped, &of_nothing], move |inputs, control| {
         rotate(&inputs[0], &inputs[1].columns()[0], &values, control)
     }))
 }

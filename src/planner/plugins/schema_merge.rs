@@ -25,7 +25,7 @@ pub(super) fn plan(planner: &mut Planner, invocation: &Invocation) -> Result<Pla
         ("DataType", Type::String),
         ("ColumnType", Type::String),
     ]);
-    Ok(Transform::plan(schema.clone(), &[&input], move |inputs, _| {
+    Ok(Transform::plan("schema_merge", schema.clone(), &[&input], move |inputs, _| {
         let row = |(position, (name, (ordinal, ty))): (usize, (&str, Merged))| {
             let (ordinal, dotnet_name, ty) = match ty {
                 Ok(ty) => (

@@ -9,7 +9,7 @@ use crate::engine::timeline::sequences;
 use crate::error::{Error, Result};
 use crate::functions::{Kernel, Nature};
 use crate::parser::ast;
-use crate::plan::{Expr, ExprKind, Plan};
+use crate::plan::{Call, Expr, Plan};
 use crate::planner::{Planner, Row};
 use crate::types::{Column, Field, Scalar, Type, pack_bits};
 
@@ -72,8 +72,7 @@ pub(super) fn funnel_sequence(planner: &mut Planner, invocation: &Invocation) ->
     let neighbours = ["prev", "next"].map(|name| Field::new(name, state.ty));
     let fields = [&[study.time.clone()][..], &neighbours, &[Field::new("id", study.id.ty)]].concat();
     let analysis = sequences::surroundings(sequence, study.length(planner, window)?);
-    let found = study.plan(planner, &[], [&fields, &[]], analysis)?;
-    let found = planner.materialize(&found)?;
+    let found = study.plan(planner, &[], [&fields, &[]], analysis)?.materialize();
     let (id, samples) = (found.column(3), Expr::constant(Scalar::of(SAMPLES)));
     let measures = vec![
         planner.aggregate_named("dcount", vec![id.clone()], "dcount")?,
@@ -118,6 +117,6 @@ pub(super) fn rows_near(planner: &mut Planner, invocation: &Invocation) -> Resul
         }
         Ok(Column::from_bits(pack_bits(&is_near, |is_near| is_near), None))
     }));
-    let call = ExprKind::Call { name: "rows_near", kernel, nature: Nature::Window, origin: None };
-    Ok(planner.filter(input, Expr::new(call, vec![condition], Type::Bool)))
+    let call = Call::internal("rows_near", kernel, Nature::Window);
+    Ok(planner.filter(input, Expr::new(call.into(), vec![condition], Type::Bool)))
 }

@@ -7,7 +7,7 @@ use crate::engine::{Basket, Transform};
 use crate::error::Result;
 use crate::functions::{Kernel, Nature, count_in_every_sketch};
 use crate::parser::ast;
-use crate::plan::{Expr, ExprKind, Plan};
+use crate::plan::{Call, Expr, Plan};
 use crate::planner::build::overlay;
 use crate::planner::names::Namer;
 use crate::planner::{Planner, Row};
@@ -37,7 +37,7 @@ pub(super) fn basket(planner: &mut Planner, invocation: &Invocation) -> Result<P
     let mut namer = Namer::default();
     let fields = own.into_iter().chain(input.schema.names().zip(input.schema.types()));
     let schema = fields.map(|(name, ty)| Field::new(namer.unique(Some(name)), ty)).collect();
-    Ok(Transform::plan(schema, &[input], move |inputs, control| basket.run(&inputs[0], control)))
+    Ok(Transform::plan("basket", schema, &[input], move |inputs, control| basket.run(&inputs[0], control)))
 }
 
 pub(super) fn dcount_intersect(planner: &mut Planner, invocation: &Invocation) -> Result<Plan> {
@@ -54,9 +54,9 @@ pub(super) fn dcount_intersect(planner: &mut Planner, invocation: &Invocation) -
         };
         Ok(Column::from_values(Type::Long, (0..context.rows).map(count).collect::<Result<Vec<_>>>()?))
     }));
-    let call = ExprKind::Call { name: "dcount_intersect", kernel, nature: Nature::Pure, origin: None };
+    let call = Call::internal("dcount_intersect", kernel, Nature::Pure);
     let counts = (0..sketches.len()).map(|last| {
-        (format!("s{last}").into(), Expr::new(call.clone(), sketches[..=last].to_vec(), Type::Long))
+        (format!("s{last}").into(), Expr::new(call.clone().into(), sketches[..=last].to_vec(), Type::Long))
     });
     Ok(input.project(overlay(input.columns(), counts)))
 }

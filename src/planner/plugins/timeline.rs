@@ -146,7 +146,7 @@ impl Study {
         let input =
             self.input.project(read.into_iter().chain(self.extras).map(|expr| ("".into(), expr)).collect());
         let (timeline, dimensions) = (self.timeline, dimensions.len());
-        Ok(Transform::plan(fields.into(), &[&input], move |inputs, control| {
+        Ok(Transform::plan("timeline", fields.into(), &[&input], move |inputs, control| {
             analysis(Events::read(&inputs[0], dimensions, timeline, control)?, &types)
         }))
     }

@@ -4,6 +4,7 @@ mod delete;
 mod files;
 mod functions;
 mod properties;
+mod query_plan;
 mod tables;
 
 use std::sync::Arc;
@@ -14,6 +15,7 @@ use super::{Environment, OutputKind, Session};
 use crate::error::{Error, Result};
 use crate::formats::OpenFiles;
 use crate::parser::ast::{Body, Command, CommandKind, Expr};
+use crate::plan::Plan;
 use crate::planner::Declaration;
 use crate::runtime::Control;
 use crate::source::Source;
@@ -32,7 +34,7 @@ pub(super) struct CommandContext<'a> {
     pub declarations: &'a [Declaration],
     pub environment: Option<&'a dyn Environment>,
     pub files: &'a OpenFiles,
-    pub plan: Planning<'a, Body, Arc<dyn Source>>,
+    pub plan: Planning<'a, Body, Plan>,
     pub constant: Planning<'a, Expr, Scalar>,
 }
 
@@ -77,6 +79,7 @@ impl Session {
                 runner.define_function(name, function, rights)
             }
             ShowFunctions(name) => runner.show_functions(name.as_ref()),
+            ShowQueryPlan(query) => runner.show_query_plan(query),
             DropFunctions { names, if_exists } => runner.drop_functions(names, *if_exists),
             ShowDeclarations => Ok(self.kept.list()),
             DropDeclarations { names, if_exists } => self.kept.forget(names, *if_exists),
@@ -95,7 +98,7 @@ impl Session {
         stored.into_iter().for_each(|name| self.kept.uncover(&name.text));
         let only_shows = matches!(
             command.kind,
-            ShowTables { .. } | ShowTable { .. } | ShowFunctions(_) | ShowDeclarations
+            ShowTables { .. } | ShowTable { .. } | ShowFunctions(_) | ShowQueryPlan(_) | ShowDeclarations
         );
         Ok((if only_shows { OutputKind::Rows } else { OutputKind::Receipt }, table))
     }
@@ -103,6 +106,6 @@ impl Session {
 
 impl Runner<'_> {
     fn plan(&self, query: &Body) -> Result<Arc<dyn Source>> {
-        (self.context.plan)(self.database, query)
+        Ok(Arc::new((self.context.plan)(self.database, query)?))
     }
 }

@@ -43,8 +43,8 @@ fn bounds_skip_extents_and_never_a_matching_row() {
             let source = database.table("T").unwrap().unwrap();
             for value in column.iter().filter(|value| value.compare(*value).is_some()) {
                 for comparison in [Less, LessOrEqual, Equal, GreaterOrEqual, Greater] {
-                    let (bounds, control) = (vec![bound(0, comparison, value)], tiny());
-                    let found = scan(&*source, &Demand { bounds, ..Demand::of(vec![true]) }, &control);
+                    let (predicates, control) = (vec![bound(0, comparison, value)], tiny());
+                    let found = scan(&*source, &Demand { predicates, ..Demand::of(vec![true]) }, &control);
                     let passes =
                         |cell: &Value| cell.compare(value).is_some_and(|order| comparison.holds(order));
                     assert_eq!(found.cells(0).filter(passes).count(), column.iter().filter(passes).count());

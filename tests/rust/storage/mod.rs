@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 use kqlite::error::Result;
 use kqlite::runtime::Control;
-use kqlite::source::{Bound, Comparison, Demand, Source};
+use kqlite::source::{Comparison, Demand, Predicate, Source, Test};
 use kqlite::storage::Database;
 use kqlite::types::{AsValue, Batch, Column, Field, Scalar, Table, Type, Value};
 use rusqlite::Connection;
@@ -81,8 +81,8 @@ fn append(database: &Database, name: &str, source: &dyn Source) -> Result<usize>
     database.write(&tiny(), |transaction| transaction.append(name, source, false))
 }
 
-pub fn bound(column: usize, comparison: Comparison, value: impl AsValue) -> Bound {
-    Bound { column, comparison, value: Scalar::of(value) }
+pub fn bound(column: usize, comparison: Comparison, value: impl AsValue) -> Predicate {
+    Predicate { column, path: [].into(), test: Test::Compare(comparison, Scalar::of(value)) }
 }
 
 pub fn scan(source: &dyn Source, demand: &Demand, control: &Control) -> Table {

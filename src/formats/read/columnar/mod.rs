@@ -24,7 +24,7 @@ use super::targets::{Target, Targets};
 use crate::error::{Error, Result};
 use crate::formats::arrow::{bridge, import, kql_type, unmatched_type};
 use crate::runtime::Control;
-use crate::source::{Bound, Demand};
+use crate::source::{Demand, Predicate};
 use crate::stream::{Emit, Stream};
 use crate::types::{Column, Type};
 
@@ -110,17 +110,17 @@ impl ColumnarFile {
         if let Some(error) = wanted.iter().find_map(|&index| self.stored[index].1.as_ref().err()) {
             return Err(self.named(error));
         }
-        let on_stored = |bound: &Bound| {
-            let is_bounded =
-                |&&index: &&usize| targets.columns[index].is_some_and(|it| it.position == bound.column);
-            Some(Bound { column: *wanted.iter().find(is_bounded)?, ..bound.clone() })
+        let on_stored = |predicate: &Predicate| {
+            let is_tested =
+                |&&index: &&usize| targets.columns[index].is_some_and(|it| it.position == predicate.column);
+            Some(Predicate { column: *wanted.iter().find(is_tested)?, ..predicate.clone() })
         };
-        let bounds = demand.bounds.iter().filter_map(on_stored).collect();
+        let predicates = demand.predicates.iter().filter_map(on_stored).collect();
         let deliver =
             Box::new(move |decoded: Decoded, emit: Emit| self.emit(decoded, &targets, control, emit));
         let scan = Arc::new(Scan { input: &self.input, control, wanted, deliver });
         match &self.contents {
-            Contents::Parquet(file) => file.scan(scan, bounds, demand.limit),
+            Contents::Parquet(file) => file.scan(scan, predicates, demand.limit),
             Contents::Ipc(file) => file.scan(scan),
         }
     }

@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::formats::arrow::{bridge, import};
 use crate::formats::read::input::{Input, Stored};
 use crate::runtime::Control;
-use crate::source::Bound;
+use crate::source::Predicate;
 use crate::stream::{Emit, Stream, Task};
 
 const TAIL_BYTES: usize = 8;
@@ -66,18 +66,18 @@ impl ParquetFile {
         self.metadata.row_groups().iter().map(rows_of).fold(0, usize::saturating_add)
     }
 
-    /// The `bounds` are on stored columns.
+    /// The `predicates` are on stored columns.
     pub fn scan<'a>(
         &'a self,
         scan: Arc<Scan<'a>>,
-        bounds: Vec<Bound>,
+        predicates: Vec<Predicate>,
         limit: Option<usize>,
     ) -> Result<Stream<'a>> {
         let numbered = self.metadata.row_groups().iter().scan(0usize, |next_row, group| {
             Some((std::mem::replace(next_row, next_row.saturating_add(rows_of(group))), group))
         });
         let needed = numbered.filter(move |(_, group)| {
-            rows_of(group) > 0 && bounds.iter().all(|bound| self.may_pass(group, bound).unwrap_or(true))
+            rows_of(group) > 0 && predicates.iter().all(|it| self.may_pass(group, it).unwrap_or(true))
         });
         Ok(Stream::new(needed.map(move |(first_row, group)| {
             let (scan, bytes) = (scan.clone(), self.decoded_bytes(group, &scan.wanted));
@@ -137,8 +137,8 @@ impl ParquetFile {
     }
 
     /// Goes by the least and greatest value of a row group. Writers agree on those only for integers and times.
-    fn may_pass(&self, group: &RowGroupMetaData, bound: &Bound) -> Option<bool> {
-        let column = &self.columns[bound.column];
+    fn may_pass(&self, group: &RowGroupMetaData, predicate: &Predicate) -> Option<bool> {
+        let column = &self.columns[predicate.column];
         let field = bridge::field_from_file(column.field.as_ref()?)?;
         let extremes: Box<dyn Array> = match (column.chunks(group).first()?.statistics()?, &field.dtype) {
             (Statistics::Int32(it), Arrow::Int32 | Arrow::Date32) => {
@@ -149,11 +149,14 @@ impl ParquetFile {
             }
             _ => return None,
         };
-        let extremes = import(&field, extremes.as_ref()).ok().filter(|it| it.ty() == bound.value.ty())?;
-        let order = |row| extremes.get(row).compare(bound.value.value());
-        let span = order(0)?..=order(1)?;
-        let possible = [Ordering::Less, Ordering::Equal, Ordering::Greater].into_iter();
-        Some(possible.filter(|order| span.contains(order)).any(|order| bound.comparison.holds(order)))
+        let extremes = import(&field, extremes.as_ref()).ok()?;
+        Some(predicate.may_pass(|comparison, value| {
+            let order =
+                |row| extremes.get(row).compare(value.value()).filter(|_| extremes.ty() == value.ty());
+            let (Some(least), Some(greatest)) = (order(0), order(1)) else { return true };
+            let possible = [Ordering::Less, Ordering::Equal, Ordering::Greater].into_iter();
+            possible.filter(|order| (least..=greatest).contains(order)).any(|order| comparison.holds(order))
+        }))
     }
 }
 

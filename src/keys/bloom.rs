@@ -7,20 +7,20 @@ use foldhash::fast::RandomState;
 
 const KEYS_PER_WORD: usize = 6;
 
-pub struct Sieve {
+pub struct BloomFilter {
     hasher: RandomState,
     words: Vec<u64>,
 }
 
-impl Sieve {
-    pub fn new<'k>(keys: impl ExactSizeIterator<Item = &'k [u8]>) -> Sieve {
-        let mut sieve =
-            Sieve { hasher: RandomState::default(), words: vec![0; keys.len() / KEYS_PER_WORD + 1] };
+impl BloomFilter {
+    pub fn new<'k>(keys: impl ExactSizeIterator<Item = &'k [u8]>) -> BloomFilter {
+        let mut bloom =
+            BloomFilter { hasher: RandomState::default(), words: vec![0; keys.len() / KEYS_PER_WORD + 1] };
         for key in keys {
-            let (word, bits) = sieve.place(key);
-            sieve.words[word] |= bits;
+            let (word, bits) = bloom.place(key);
+            bloom.words[word] |= bits;
         }
-        sieve
+        bloom
     }
 
     #[inline(always)]

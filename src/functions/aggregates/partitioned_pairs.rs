@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
-use crate::keys::{Dealt, Groups, SHARDS};
+use crate::keys::{Groups, RadixPartition, SHARDS};
 use crate::runtime::memory::{self, poll};
 use crate::runtime::parallel;
 use crate::types::{Batch, Column, Type};
@@ -11,14 +11,14 @@ const FIRST_BYTES: usize = 12 << 20;
 
 /// Batches of a value and its group, in which a pair may come more than once.
 #[derive(Default)]
-pub struct DealtPairs {
-    batches: Vec<Dealt>,
+pub struct PartitionedPairs {
+    batches: Vec<RadixPartition>,
     bytes: usize,
     /// Past this, the repeats are removed.
     most_bytes: usize,
 }
 
-impl DealtPairs {
+impl PartitionedPairs {
     pub fn add(&mut self, values: Column, groups: &[u32]) {
         let owners = Column::from_vec::<i32>(Type::Int, bytemuck::cast_slice(groups).to_vec(), None);
         self.push(&Batch::new(vec![values, owners], groups.len()));
@@ -34,19 +34,19 @@ impl DealtPairs {
     }
 
     fn push(&mut self, pairs: &Batch) {
-        let dealt = Dealt::new(pairs, 1);
-        self.bytes += dealt.byte_size();
-        self.batches.push(dealt);
+        let partitioned = RadixPartition::new(pairs, 1);
+        self.bytes += partitioned.byte_size();
+        self.batches.push(partitioned);
     }
 
     /// `later`'s group `g` is our `groups[g]`.
-    pub fn merge(&mut self, later: DealtPairs, groups: &[u32]) {
-        for mut dealt in later.batches {
-            let ours = owners(&dealt.rows).map(|group| groups[group].cast_signed()).collect();
+    pub fn merge(&mut self, later: PartitionedPairs, groups: &[u32]) {
+        for mut partitioned in later.batches {
+            let ours = owners(&partitioned.rows).map(|group| groups[group].cast_signed()).collect();
             let columns =
-                vec![dealt.rows.columns()[0].clone(), Column::from_vec::<i32>(Type::Int, ours, None)];
-            dealt.rows = Batch::new(columns, dealt.rows.rows());
-            self.batches.push(dealt);
+                vec![partitioned.rows.columns()[0].clone(), Column::from_vec::<i32>(Type::Int, ours, None)];
+            partitioned.rows = Batch::new(columns, partitioned.rows.rows());
+            self.batches.push(partitioned);
         }
         self.bytes += later.bytes;
     }
@@ -57,7 +57,7 @@ impl DealtPairs {
             if pairs.rows() < groups {
                 return owners(&pairs).for_each(|group| _ = counts[group].fetch_add(1, Relaxed));
             }
-            // Threads would take turns at the counts of a few groups.
+            // With few groups, threads would contend for the shared counts, so each adds up its own first.
             let mut own = vec![0; groups];
             owners(&pairs).for_each(|group| own[group] += 1);
             counts.iter().zip(own).for_each(|(count, own)| _ = count.fetch_add(own, Relaxed));
@@ -69,7 +69,7 @@ impl DealtPairs {
     fn per_shard<T: Send>(self, work: impl Fn(Batch) -> T + Sync) -> Vec<T> {
         let results = parallel::map((0..SHARDS).collect(), |shard| {
             poll();
-            let pairs = Dealt::shard(self.batches.iter(), shard)?;
+            let pairs = RadixPartition::shard(self.batches.iter(), shard)?;
             let mut distinct = Groups::of_shard(&[pairs.columns()[0].ty(), Type::Int]);
             distinct.assign(pairs.columns(), pairs.rows());
             let rows = distinct.len();

@@ -1,4 +1,4 @@
-//! Rows dealt into shards by a hash of their keys, so that equal keys meet in a table that fits the cache.
+//! Radix partitioning: rows split into shards by a hash of their keys, so that equal keys meet in a table that fits the cache.
 
 use std::hash::BuildHasher;
 
@@ -10,15 +10,15 @@ use crate::types::{Batch, Column, Layout, Type};
 
 pub const SHARDS: usize = 128;
 
-pub struct Dealt {
-    /// In the order of the shards, and within one in their own.
+pub struct RadixPartition {
+    /// Ordered by shard, and in input order within a shard.
     pub rows: Batch,
     origins: Buckets,
 }
 
-impl Dealt {
+impl RadixPartition {
     /// The first `keys` columns decide a row's shard.
-    pub fn new(batch: &Batch, keys: usize) -> Dealt {
+    pub fn new(batch: &Batch, keys: usize) -> RadixPartition {
         let mut hashes = vec![0; batch.rows()];
         batch.columns()[..keys].iter().for_each(|column| mix(column, &mut hashes));
         let shards: Vec<u32> = hashes.iter().map(|hash| (hash >> (64 - SHARDS.ilog2())) as u32).collect();
@@ -31,7 +31,7 @@ impl Dealt {
             _ => column,
         };
         let columns = batch.take(origins.all_rows()).into_columns().into_iter().map(own);
-        Dealt { rows: Batch::new(columns.collect(), batch.rows()), origins }
+        RadixPartition { rows: Batch::new(columns.collect(), batch.rows()), origins }
     }
 
     /// Where one shard's rows were in the batch.
@@ -40,11 +40,13 @@ impl Dealt {
     }
 
     /// One shard's rows of all the batches, if it has any.
-    pub fn shard<'d>(batches: impl Iterator<Item = &'d Dealt>, shard: usize) -> Option<Batch> {
-        let ranges = batches.map(|dealt| (dealt, dealt.origins.range(shard)));
+    pub fn shard<'d>(batches: impl Iterator<Item = &'d RadixPartition>, shard: usize) -> Option<Batch> {
+        let ranges = batches.map(|partitioned| (partitioned, partitioned.origins.range(shard)));
         let parts = ranges.filter(|(_, range)| !range.is_empty());
         Batch::joined(
-            &parts.map(|(dealt, range)| dealt.rows.slice(range.start, range.len())).collect::<Vec<_>>(),
+            &parts
+                .map(|(partitioned, range)| partitioned.rows.slice(range.start, range.len()))
+                .collect::<Vec<_>>(),
         )
     }
 
