@@ -4,6 +4,7 @@ mod delete;
 mod files;
 mod functions;
 mod properties;
+mod query_plan;
 mod tables;
 
 use self::properties::Properties;
@@ -56,6 +57,7 @@ impl Session {
                 runner.define_function(name, function, rights)
             }
             ShowFunctions(name) => functions::list_functions(&runner.snapshot(), name.as_ref()),
+            ShowQueryPlan(query) => runner.show_query_plan(query),
             DropFunctions { names, if_exists } => runner.drop_functions(names, *if_exists),
             ShowDeclarations => Ok(lock(&self.kept).list()),
             DropDeclarations { names, if_exists } => lock(&self.kept).forget(names, *if_exists),
@@ -71,7 +73,7 @@ impl Session {
         stored.into_iter().for_each(|name| self.uncover(&name.text));
         let only_shows = matches!(
             command.kind,
-            ShowTables { .. } | ShowTable { .. } | ShowFunctions(_) | ShowDeclarations
+            ShowTables { .. } | ShowTable { .. } | ShowFunctions(_) | ShowQueryPlan(_) | ShowDeclarations
         );
         Ok((if only_shows { OutputKind::Rows } else { OutputKind::Receipt }, table))
     }
