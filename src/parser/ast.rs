@@ -49,7 +49,7 @@ pub struct Function {
     pub body_span: Span,
 }
 
-/// Declarations, then the expression that they serve.
+/// Declarations, then the expression that uses them.
 #[derive(Clone, Debug)]
 pub struct Body {
     pub statements: Vec<Statement>,
@@ -155,6 +155,8 @@ pub enum ExprKind {
         input: Option<Box<Expr>>,
         operators: Vec<Operator>,
     },
+    /// Text with a syntax error. A statement that cannot be read is a query of this kind.
+    Error,
 }
 
 #[derive(Clone, Debug)]
@@ -311,6 +313,8 @@ pub enum OperatorKind {
     Where(Expr),
     /// Valid KQL that needs a cluster, such as `macro-expand`.
     Unsupported,
+    /// An operator with a syntax error.
+    Error,
 }
 
 /// A column's name, or a pattern in which `*` matches any text. A bracketed name is never a pattern.
@@ -338,7 +342,7 @@ pub enum PatternPart {
     Star,
     /// A string literal, or a constant in brackets.
     Text(Expr),
-    /// A bare name. It is the planner that knows whether it is a `let` string instead.
+    /// A bare name: a new column, unless the planner finds a `let` string of that name.
     Capture {
         name: Name,
         ty: Option<Type>,

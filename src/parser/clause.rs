@@ -1,12 +1,14 @@
-//! The parts of those operators that have more to them than a list.
+//! The clauses of operators that take more than a list.
 
 use super::ast::{
-    Call, Expansion, Expr, ExprKind, MakeSeries, Name, Named, NestedLevel, OperatorKind, PartitionBody,
-    PatternPart, ScanStep, SortKey,
+    Call, Expansion, Expr, ExprKind, MakeSeries, Name, Named, NestedLevel, Operator, OperatorKind,
+    PartitionBody, PatternPart, Property, ScanStep, SortKey,
 };
-use super::cursor::Parser;
+use super::completion::{Expected, Role, Scope};
 use super::keywords::OPERATOR_KEYWORDS;
 use super::lexer::TokenKind;
+use super::recovery::Resume;
+use super::state::Parser;
 use crate::error::{Error, Result};
 
 impl Parser<'_> {
@@ -50,11 +52,36 @@ impl Parser<'_> {
         Ok(SortKey { key, descending, nulls_first })
     }
 
-    pub fn join_keys(&mut self) -> Result<Vec<Expr>> {
-        if self.eat("on") || self.eat("where") { self.list(Self::expression) } else { Ok(Vec::new()) }
+    pub fn aggregates<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.within(|| Scope::Aggregates, rule)
+    }
+
+    /// The right table and the keys.
+    pub fn join(&mut self) -> Result<(Expr, Vec<Expr>)> {
+        let right = self.table_operand()?;
+        if !self.eat("on") && !self.eat_unoffered("where") {
+            return Ok((right, Vec::new()));
+        }
+        let keys = self.within(|| Scope::JoinKeys(right.clone()), |parser| parser.list(Self::expression))?;
+        Ok((right, keys))
+    }
+
+    pub fn mv_apply(&mut self, properties: &[Property]) -> Result<OperatorKind> {
+        let (items, limit) = (self.list(Self::expansion)?, self.clause("limit", Self::expression)?);
+        let span = self.token.span;
+        self.expect("on")?;
+        // The subquery sees the columns that `mv-expand` would give.
+        let expanded = || {
+            let kind = OperatorKind::MvExpand { items: items.clone(), limit: None };
+            let keyword = Name { text: "mv-expand".into(), span };
+            Scope::After(vec![Operator { kind, keyword, properties: properties.to_vec(), span }])
+        };
+        let body = self.enclosed("(", |parser| parser.within(expanded, Self::operators))?;
+        Ok(OperatorKind::MvApply { items, limit, body })
     }
 
     pub fn invoke(&mut self) -> Result<OperatorKind> {
+        self.offer_only(Expected::UserFunction);
         let function = self.unary()?;
         match function.kind {
             ExprKind::Call(call) => Ok(OperatorKind::Invoke(call)),
@@ -96,7 +123,7 @@ impl Parser<'_> {
     }
 
     pub fn facet(&mut self) -> Result<OperatorKind> {
-        let columns = self.required("by", |parser| parser.list(Self::name))?;
+        let columns = self.required("by", |parser| parser.list(Self::column_name))?;
         let with = self.clause("with", |parser| match parser.token.text {
             "(" => parser.subquery(),
             "facet" => Err(parser.expected("`(`")),
@@ -122,7 +149,7 @@ impl Parser<'_> {
     pub fn partition(&mut self) -> Result<OperatorKind> {
         let key = self.required("by", Self::column_path)?;
         let body = if self.at("{") {
-            PartitionBody::Query(self.enclosed("{", Self::pipeline)?)
+            PartitionBody::Query(self.enclosed("{", |parser| parser.in_role(Role::Table, Self::pipeline))?)
         } else {
             PartitionBody::Operators(self.subquery()?)
         };
@@ -139,21 +166,22 @@ impl Parser<'_> {
 
     fn nested_level(&mut self) -> Result<NestedLevel> {
         Ok(NestedLevel {
-            count: (!self.at("of")).then(|| self.expression()).transpose()?,
+            count: (!self.at_keyword("of")).then(|| self.expression()).transpose()?,
             of: self.required("of", Self::named)?,
             others: self.clause("with", |parser| {
                 parser.expect("others")?;
                 parser.required("=", Self::expression)
             })?,
-            by: self.required("by", Self::sort_key)?,
+            by: self.required("by", |parser| parser.aggregates(Self::sort_key))?,
         })
     }
 
     pub fn make_series(&mut self) -> Result<MakeSeries> {
         let default = |parser: &mut Self| parser.required("=", Self::expression);
-        let aggregates = self.list(|parser| Ok((parser.named()?, parser.clause("default", default)?)))?;
+        let aggregate = |parser: &mut Self| Ok((parser.named()?, parser.clause("default", default)?));
+        let aggregates = self.aggregates(|parser| parser.list(aggregate))?;
         let on = self.required("on", Self::named)?;
-        let is_range_form = self.eat("in");
+        let is_range_form = self.eat_unoffered("in");
         let (from, to, step) = if is_range_form {
             self.expect("range")?;
             self.enclosed("(", |parser| {
@@ -171,17 +199,14 @@ impl Parser<'_> {
         let declarations = self.clause("declare", Self::parameters)?.unwrap_or_default();
         self.expect("with")?;
         let steps = self.enclosed("(", |parser| {
-            let mut steps = vec![parser.scan_step()?];
-            while parser.eat(";") && !parser.at(")") {
-                steps.push(parser.scan_step()?);
-            }
-            Ok(steps)
+            parser.sequence(Resume::Semicolon, Self::scan_step, |parser| parser.eat(";") && !parser.at(")"))
         })?;
         Ok(OperatorKind::Scan { declarations, steps })
     }
 
     fn scan_step(&mut self) -> Result<ScanStep> {
-        let assignment = |parser: &mut Self| Ok((parser.name()?, parser.required("=", Self::expression)?));
+        let assignment =
+            |parser: &mut Self| Ok((parser.column_name()?, parser.required("=", Self::expression)?));
         Ok(ScanStep {
             name: self.required("step", Self::name)?,
             is_optional: self.eat("optional"),

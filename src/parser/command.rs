@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use super::ast::{Body, Command, CommandKind, Expr, Name, Property, StoreMode, TableAspect};
-use super::cursor::Parser;
+use super::completion::{Expected, Role, Scope};
+use super::grammar::EXPORT_FORMATS;
 use super::keywords::COMMAND_VERBS;
 use super::lexer::TokenKind;
+use super::state::Parser;
 use crate::error::{Error, Result};
 
 impl Parser<'_> {
@@ -19,7 +21,7 @@ impl Parser<'_> {
                 .suggest(verb, COMMAND_VERBS.iter().copied()));
         }
         // Every command here finishes before it returns.
-        self.eat("async");
+        self.eat_unoffered("async");
         let mut properties = Vec::new();
         let kind = match self.command_kind(verb, &mut properties)? {
             Some(kind) => kind,
@@ -49,23 +51,23 @@ impl Parser<'_> {
             ("set-or-replace", _) => return self.store(StoreMode::SetOrReplace, properties),
             ("ingest", _) => self.ingest(properties)?,
             ("rename", "table") => CommandKind::RenameTables(vec![(
-                self.required(noun, Self::name)?,
+                self.required("table", Self::table_name)?,
                 self.required("to", Self::name)?,
                 false,
             )]),
-            ("rename", "tables") => CommandKind::RenameTables(self.required(noun, |parser| {
+            ("rename", "tables") => CommandKind::RenameTables(self.required("tables", |parser| {
                 parser.list(|parser| {
-                    parser
-                        .name()
-                        .and_then(|new| Ok((parser.required("=", Self::name)?, new, parser.eat("ifexists"))))
+                    parser.name().and_then(|new| {
+                        Ok((parser.required("=", Self::table_name)?, new, parser.eat("ifexists")))
+                    })
                 })
             })?),
             ("clear", "table") => {
-                let table = self.required(noun, Self::name)?;
+                let table = self.required("table", Self::table_name)?;
                 return Ok(self.eat("data").then_some(CommandKind::ClearTable(table)));
             }
             ("delete", "table") => {
-                let table = self.required(noun, Self::name)?;
+                let table = self.required("table", Self::table_name)?;
                 if !self.eat("records") {
                     return Ok(None);
                 }
@@ -80,8 +82,8 @@ impl Parser<'_> {
             }
             ("show", "table" | "tables" | "function" | "functions" | "declarations") => return self.show(),
             ("export", _) => return self.export(properties),
-            ("open", _) => CommandKind::Open(self.expression()?),
-            ("save", _) => CommandKind::Save(self.expression()?),
+            ("open", _) => CommandKind::Open(self.file_path()?),
+            ("save", _) => CommandKind::Save(self.file_path()?),
             ("help", _) => CommandKind::Help(self.help_topic()?),
             _ => return Ok(None),
         }))
@@ -99,8 +101,16 @@ impl Parser<'_> {
     }
 
     fn command_input(&mut self, properties: &mut Vec<Property>) -> Result<Body> {
-        properties.extend(self.with_clause()?);
-        self.required("<|", Self::body)
+        properties.extend(self.with_clause(&[])?);
+        self.required("<|", |parser| parser.in_role(Role::Table, Self::body))
+    }
+
+    fn table_name(&mut self) -> Result<Name> {
+        self.name_of(Expected::StoredTable)
+    }
+
+    fn file_path(&mut self) -> Result<Expr> {
+        self.within(|| Scope::Path, Self::expression)
     }
 
     /// Whether a further word turns the command into another, as in `.drop table T ingestion mapping`.
@@ -110,7 +120,7 @@ impl Parser<'_> {
 
     fn create_tables(&mut self, verb: &str, properties: &mut Vec<Property>) -> Result<Option<CommandKind>> {
         self.advance();
-        let first = self.name()?;
+        let first = if verb == "create" { self.name()? } else { self.table_name()? };
         if self.at_further_word() {
             return Ok(None);
         }
@@ -118,15 +128,15 @@ impl Parser<'_> {
         while self.eat(",") {
             tables.push((self.name()?, self.schema()?));
         }
-        properties.extend(self.with_clause()?);
+        properties.extend(self.with_clause(&[])?);
         Ok(Some(CommandKind::CreateTables { tables, merge: verb == "create-merge" }))
     }
 
     fn define_function(&mut self, verb: &str, properties: &mut Vec<Property>) -> Result<Option<CommandKind>> {
         self.advance();
         let if_not_exists = self.eat("ifnotexists");
-        properties.extend(self.with_clause()?);
-        let name = self.name()?;
+        properties.extend(self.with_clause(&[])?);
+        let name = if verb == "create" { self.name()? } else { self.name_of(Expected::StoredFunction)? };
         if self.at_further_word() {
             return Ok(None);
         }
@@ -136,7 +146,7 @@ impl Parser<'_> {
     }
 
     fn store(&mut self, mode: StoreMode, properties: &mut Vec<Property>) -> Result<Option<CommandKind>> {
-        let table = self.name()?;
+        let table = if mode == StoreMode::Set { self.name()? } else { self.table_name()? };
         let is_other_entity = matches!(
             table.text.as_str(),
             "access"
@@ -158,19 +168,19 @@ impl Parser<'_> {
         let is_inline = self.eat("inline");
         self.expect("into")?;
         self.eat("table");
-        let table = self.name()?;
+        let table = self.table_name()?;
         if is_inline {
-            properties.extend(self.with_clause()?);
+            properties.extend(self.with_clause(&[])?);
             let data = if self.at("[") { self.bracketed_rows()? } else { self.inline_text()? };
             return Ok(CommandKind::IngestInline { table, data });
         }
         let paths = self.paths()?;
-        properties.extend(self.with_clause()?);
+        properties.extend(self.with_clause(&[])?);
         Ok(CommandKind::IngestFiles { table, paths })
     }
 
     fn paths(&mut self) -> Result<Vec<Expr>> {
-        let paths = |parser: &mut Self| parser.list(Self::expression);
+        let paths = |parser: &mut Self| parser.list(Self::file_path);
         if self.at("(") { self.enclosed("(", paths) } else { paths(self) }
     }
 
@@ -220,8 +230,15 @@ impl Parser<'_> {
 
     fn drop_entities(&mut self) -> Result<Option<CommandKind>> {
         let noun = self.advance().text;
-        // An option's name may have dots in it.
-        let name = if noun.starts_with("declaration") { Self::option_name } else { Self::name };
+        let name = |parser: &mut Self| match noun {
+            "table" | "tables" => parser.table_name(),
+            "function" | "functions" => parser.name_of(Expected::StoredFunction),
+            // An option's name may have dots in it.
+            _ => {
+                parser.offer(Expected::Declaration);
+                parser.option_name()
+            }
+        };
         let names = if noun.ends_with('s') { self.enclosed_list("(", name)? } else { vec![name(self)?] };
         let if_exists = self.eat("ifexists");
         Ok((!self.at_further_word()).then(|| match noun {
@@ -236,9 +253,9 @@ impl Parser<'_> {
             "tables" => CommandKind::ShowTables { details: self.eat("details") },
             "declarations" => CommandKind::ShowDeclarations,
             "functions" => CommandKind::ShowFunctions(None),
-            "function" => CommandKind::ShowFunctions(Some(self.name()?)),
+            "function" => CommandKind::ShowFunctions(Some(self.name_of(Expected::StoredFunction)?)),
             _ if self.at("*") => return Ok(None),
-            _ => CommandKind::ShowTable { table: self.name()?, aspect: self.table_aspect()? },
+            _ => CommandKind::ShowTable { table: self.table_name()?, aspect: self.table_aspect()? },
         };
         Ok(self.at_operator_end().then_some(kind))
     }
@@ -268,13 +285,18 @@ impl Parser<'_> {
         if self.at("table") || self.at("sql") {
             return Ok(None);
         }
+        EXPORT_FORMATS.iter().for_each(|format| self.offer(Expected::Keyword(format)));
         let (format, paths) = (self.name()?, self.paths()?);
         Ok(Some(CommandKind::Export { format, compressed, paths, query: self.command_input(properties)? }))
     }
 
     /// A function, an operator such as `mv-expand` or `!has`, or a command such as `.set`.
     fn help_topic(&mut self) -> Result<Option<Name>> {
-        if self.at_statement_end() || self.token.starts_line || self.at("|") {
+        if self.token.starts_line {
+            return Ok(None);
+        }
+        self.offer(Expected::HelpTopic);
+        if self.at_statement_end() || self.at("|") {
             return Ok(None);
         }
         if self.token.kind == TokenKind::String {

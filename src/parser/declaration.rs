@@ -1,15 +1,19 @@
 //! Types, schemas, functions and patterns.
 
 use super::ast::{
-    Body, ColumnDeclaration, Function, Parameter, ParameterType, Pattern, PatternRule, StatementKind,
+    Body, ColumnDeclaration, Function, Parameter, ParameterType, Pattern, PatternRule, Statement,
+    StatementKind,
 };
-use super::cursor::Parser;
+use super::completion::{Expected, Role, Scope};
 use super::lexer::TokenKind;
+use super::recovery::Resume;
+use super::state::Parser;
 use crate::error::{Error, Result};
 use crate::types::Type;
 
 impl Parser<'_> {
     pub fn scalar_type(&mut self) -> Result<Type> {
+        self.offer(Expected::Type);
         if self.token.kind != TokenKind::Word {
             return Err(self.expected("a type such as `string` or `long`"));
         }
@@ -64,18 +68,18 @@ impl Parser<'_> {
     }
 
     pub fn function(&mut self) -> Result<Function> {
-        let is_view = self.eat("view");
+        let is_view = self.eat_unoffered("view");
         let start = self.start();
         let parameters = self.parameters()?;
         let parameters_span = self.span_from(start);
         let start = self.start();
-        let body = self.braced_body()?;
+        let body = self.within(|| Scope::Parameters(parameters.clone()), Self::braced_body)?;
         Ok(Function { is_view, parameters, body, parameters_span, body_span: self.span_from(start) })
     }
 
     fn braced_body(&mut self) -> Result<Body> {
         self.enclosed("{", |parser| {
-            let body = parser.body()?;
+            let body = parser.in_role(Role::ValueOrTable, Self::body)?;
             while parser.eat(";") {}
             Ok(body)
         })
@@ -85,11 +89,17 @@ impl Parser<'_> {
     pub fn body(&mut self) -> Result<Body> {
         let mut statements = Vec::new();
         loop {
-            let statement = self.query_statement()?;
-            if let StatementKind::Query(result) = statement.kind {
-                return Ok(Body { statements, result });
+            let start = self.start();
+            let statement = self.within(
+                || Scope::Statements(statements.clone()),
+                |parser| parser.recovering(Resume::Semicolon, Self::query_statement),
+            );
+            match statement {
+                Ok(Statement { kind: StatementKind::Query(result), .. }) => {
+                    return Ok(Body { statements, result });
+                }
+                other => statements.push(other.unwrap_or_else(|_| self.error_statement(start))),
             }
-            statements.push(statement);
             self.expect(";")?;
             while self.eat(";") {}
         }

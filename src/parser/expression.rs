@@ -1,10 +1,13 @@
 //! Scalar expressions, from `or` down to names and calls.
 
 use super::ast::{Call, Expr, ExprKind, Name, Named};
-use super::cursor::Parser;
+use super::completion::{Expected, Role, Scope};
+use super::grammar;
 use super::keywords::{LIST_OPERATORS, RESERVED, STRING_OPERATORS};
 use super::lexer::{TokenKind, is_word_char, length_while};
 use super::literal::negated;
+use super::recovery::Resume;
+use super::state::Parser;
 use crate::error::Result;
 
 /// From the loosest binding to the tightest.
@@ -25,11 +28,15 @@ struct Infix {
 }
 
 impl Parser<'_> {
-    /// An expression with no `|` outside brackets.
+    /// An expression with no `|` outside brackets. One with a syntax error becomes an error node.
     pub fn expression(&mut self) -> Result<Expr> {
-        self.chain("or", ExprKind::Or, |parser| {
-            parser.chain("and", ExprKind::And, |parser| parser.binary(Precedence::Logic))
-        })
+        let start = self.start();
+        let expr = self.recovering(Resume::Comma, |parser| {
+            parser.chain("or", ExprKind::Or, |parser| {
+                parser.chain("and", ExprKind::And, |parser| parser.binary(Precedence::Logic))
+            })
+        });
+        expr.or_else(|_| Ok(self.node(start, ExprKind::Error)))
     }
 
     fn chain(
@@ -44,7 +51,7 @@ impl Parser<'_> {
                 return Ok(first);
             }
             let (start, mut terms) = (first.span.start, vec![first]);
-            while parser.eat(word) {
+            while parser.eat_unoffered(word) {
                 terms.push(term(parser)?);
             }
             parser.deepen()?;
@@ -63,6 +70,7 @@ impl Parser<'_> {
                 parser.deepen()?;
                 left = parser.node(start, kind);
             }
+            parser.offer(Expected::Infix);
             Ok(left)
         })
     }
@@ -110,7 +118,9 @@ impl Parser<'_> {
             return Ok(ExprKind::Between { negated, value: left, low: Box::new(low), high: Box::new(high) });
         }
         if LIST_OPERATORS.contains(&operator) {
-            let items = self.enclosed("(", |parser| parser.list(Self::pipeline))?;
+            let items = self.enclosed("(", |parser| {
+                parser.in_role(Role::ValueOrTable, |parser| parser.list(Self::pipeline))
+            })?;
             return Ok(ExprKind::List { operator, negated, value: left, items });
         }
         if operator == "matches regex" {
@@ -148,13 +158,20 @@ impl Parser<'_> {
     pub fn table_reference(&mut self) -> Result<Expr> {
         match self.wildcard() {
             Some(pattern) => Ok(Expr { kind: ExprKind::Wildcard(pattern.text), span: pattern.span }),
-            None => self.subtree(|parser| parser.primary().and_then(|root| parser.path(root, true))),
+            None => self.in_role(Role::Table, |parser| {
+                parser.subtree(|parser| parser.primary().and_then(|root| parser.path(root, true)))
+            }),
         }
+    }
+
+    /// A table that is an operator's operand, as on the right of a `join`.
+    pub fn table_operand(&mut self) -> Result<Expr> {
+        self.in_role(Role::Table, Self::unary)
     }
 
     /// A column with its path, where a `(` after it does not make a call.
     pub fn column_path(&mut self) -> Result<Expr> {
-        self.subtree(|parser| parser.name_expression().and_then(|root| parser.path(root, false)))
+        self.subtree(|parser| parser.column_expression().and_then(|root| parser.path(root, false)))
     }
 
     fn path(&mut self, mut root: Expr, allows_wildcard: bool) -> Result<Expr> {
@@ -162,6 +179,11 @@ impl Parser<'_> {
         while (self.at(".") || self.at("[")) && !self.at_break() {
             let target = Box::new(root);
             self.eat(".");
+            if self.at_cursor()
+                && let ExprKind::Name(name) = &target.kind
+            {
+                self.offer(Expected::Member(name.clone()));
+            }
             let kind = if self.at("[") {
                 ExprKind::Index { target, index: Box::new(self.enclosed("[", Self::expression)?) }
             } else if allows_wildcard && let Some(name) = self.wildcard() {
@@ -191,6 +213,7 @@ impl Parser<'_> {
     }
 
     fn primary(&mut self) -> Result<Expr> {
+        self.offer(Expected::Operand);
         if let Some(literal) = self.literal()? {
             return Ok(literal);
         }
@@ -207,7 +230,7 @@ impl Parser<'_> {
                 ExprKind::Call(Call { name, arguments: self.enclosed_list("[", Self::named)? })
             }
             _ if self.at_table_literal() => {
-                let operators = vec![self.source_operator()?];
+                let operators = vec![self.operator_by(Self::source_kind)?];
                 self.deepen()?;
                 ExprKind::Pipeline { input: None, operators }
             }
@@ -227,9 +250,9 @@ impl Parser<'_> {
 
     fn name_or_call(&mut self) -> Result<ExprKind> {
         let name = self.name()?;
-        // Neither `toscalar kind=nooptimization (...)` nor `T datascope=all` changes an answer here.
+        // As in `toscalar kind=nooptimization (...)` and `T datascope=all`.
         if self.at("datascope") || self.at("kind") && matches!(name.text.as_str(), "toscalar" | "totable") {
-            self.properties(&["datascope", "kind"])?;
+            self.properties(&grammar::IGNORED)?;
         }
         if !self.at_arguments() {
             return Ok(ExprKind::Name(name.text));
@@ -244,8 +267,13 @@ impl Parser<'_> {
     }
 
     pub fn call(&mut self, name: Name) -> Result<Call> {
-        let argument =
-            |parser: &mut Self| Ok(Named { names: parser.assigned_names()?, expr: parser.pipeline()? });
+        let mut positions = 0..;
+        let argument = |parser: &mut Self| {
+            let (names, position) = (parser.assigned_names()?, positions.next().unwrap_or_default());
+            let is_named = !names.is_empty();
+            let scope = || Scope::Argument { function: name.text.clone(), position, is_named };
+            Ok(Named { names, expr: parser.within(scope, Self::pipeline)? })
+        };
         let arguments = self.enclosed("(", |parser| parser.optional_list(argument))?;
         Ok(Call { name, arguments })
     }
@@ -253,7 +281,8 @@ impl Parser<'_> {
     /// `typeof(long)`. A whole schema, which only cluster plugins take, becomes a call without arguments.
     fn type_literal(&mut self) -> Result<ExprKind> {
         let name = self.take_token();
-        if self.peek().text != "*" && self.after(self.peek()).text == ")" {
+        let inside = self.peek();
+        if inside.text != "*" && self.after(inside).text == ")" || self.is_cursor(inside) {
             return self.enclosed("(", Self::scalar_type).map(ExprKind::Type);
         }
         self.skip_brackets("(")?;

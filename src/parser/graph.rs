@@ -1,22 +1,24 @@
 //! The graph operators and their patterns.
 
 use super::ast::{EdgeDirection, GraphEdge, GraphOutput, GraphPath, GraphQuery, MakeGraph, Name, Property};
-use super::cursor::Parser;
+use super::grammar;
+use super::state::Parser;
 use crate::error::Result;
 
 impl Parser<'_> {
     pub fn make_graph(&mut self, properties: &mut Vec<Property>) -> Result<MakeGraph> {
-        let source = self.name()?;
+        let source = self.column_name()?;
         let is_directed = self.eat_arrow("-->");
         if !is_directed && !self.eat_arrow("--") {
             return Err(self.expected("`-->`"));
         }
-        let target = self.name()?;
-        properties.extend(self.any_properties()?);
-        let node_table = |parser: &mut Self| Ok((parser.unary()?, parser.required("on", Self::name)?));
+        let target = self.column_name()?;
+        properties.extend(self.any_properties(&grammar::GRAPH_NODES)?);
+        let node_table =
+            |parser: &mut Self| Ok((parser.table_operand()?, parser.required("on", Self::column_name)?));
         let nodes = self.clause("with", |parser| parser.list(node_table))?.unwrap_or_default();
         let partitioned_by =
-            self.clause("partitioned-by", |parser| Ok((parser.name()?, parser.subquery()?)))?;
+            self.clause("partitioned-by", |parser| Ok((parser.column_name()?, parser.subquery()?)))?;
         Ok(MakeGraph { source, target, is_directed, nodes, partitioned_by })
     }
 
@@ -30,7 +32,12 @@ impl Parser<'_> {
 
     pub fn graph_output(&mut self) -> Result<GraphOutput> {
         let kind = self.eat_one_of(&["nodes", "edges"]).ok_or_else(|| self.expected("`nodes` or `edges`"))?;
-        Ok(GraphOutput { kind, alias: self.clause("as", Self::name)?, properties: self.any_properties()? })
+        let specs: &[_] = if kind.text == "nodes" { &grammar::GRAPH_NODES } else { &grammar::GRAPH_EDGES };
+        Ok(GraphOutput {
+            kind,
+            alias: self.clause("as", Self::name)?,
+            properties: self.any_properties(specs)?,
+        })
     }
 
     fn graph_path(&mut self) -> Result<GraphPath> {

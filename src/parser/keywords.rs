@@ -12,6 +12,13 @@ pub const OPERATOR_KEYWORDS: &[&str] = &[
     "top-nested", "union", "where",
 ];
 
+/// The operators that make their own rows, and so can start a query.
+pub const SOURCE_OPERATORS: &[&str] =
+    &["datatable", "evaluate", "externaldata", "find", "print", "range", "search", "union"];
+
+/// The operators that cannot follow a `|`.
+pub const SOURCE_ONLY_OPERATORS: &[&str] = &["datatable", "externaldata", "find", "print", "range"];
+
 #[rustfmt::skip]
 pub(super) const CLUSTER_OPERATORS: &[&str] = &[
     "__executeAndCache", "__partitionby", "assert-schema", "graph-where-edges", "graph-where-nodes",

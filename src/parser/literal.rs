@@ -1,8 +1,8 @@
 //! Literals of all ten types.
 
 use super::ast::{Call, Expr, ExprKind, Name};
-use super::cursor::Parser;
 use super::lexer::TokenKind;
+use super::state::Parser;
 use super::string::unquote;
 use crate::error::{Error, Result};
 use crate::types::{
@@ -14,7 +14,7 @@ impl Parser<'_> {
     /// The literal that starts here, if one does.
     pub fn literal(&mut self) -> Result<Option<Expr>> {
         let start = self.start();
-        if self.at_present_moment() {
+        if self.at_now_literal() {
             let name = Name { text: "now".into(), span: self.advance().span };
             self.skip_brackets("(")?;
             return Ok(Some(self.node(start, ExprKind::Call(Call { name, arguments: Vec::new() }))));
@@ -54,14 +54,14 @@ impl Parser<'_> {
             && matches!(self.peek().kind, TokenKind::Long | TokenKind::Real | TokenKind::Timespan)
     }
 
-    /// A type's name is a column's, unless a `(` of the same statement follows it.
+    /// A type's name starts a literal only if a `(` follows in the same statement. Otherwise it names a column.
     fn precedes_bracket(&self) -> bool {
         let next = self.peek();
         next.text == "(" && !next.follows_blank_line
     }
 
     /// `datetime()` and `datetime(now)`.
-    fn at_present_moment(&self) -> bool {
+    fn at_now_literal(&self) -> bool {
         self.at("datetime") && self.precedes_bracket() && {
             let inside = self.after(self.peek());
             inside.text == ")" || inside.text == "now" && self.after(inside).text == ")"
@@ -141,7 +141,7 @@ impl Parser<'_> {
             "null" => self.expect("null").map(|()| Dynamic::new(Value::Null))?,
             _ if self.token.kind == TokenKind::String => Dynamic::new(self.string()?),
             _ => match self.plain_value()? {
-                // As in Kusto, although `pack_array` and its kin keep a timespan.
+                // As in Kusto, although `pack_array` and the like keep a timespan.
                 Some((_, Value::Timespan(Timespan(ticks)))) => Dynamic::new(ticks),
                 Some((_, value)) => Dynamic::new(value),
                 None if self.token.kind == TokenKind::Word => {

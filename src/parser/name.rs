@@ -1,8 +1,9 @@
 //! Names: plain, bracketed and wildcarded, and the `name =` before an expression.
 
 use super::ast::{Expr, ExprKind, Name, NamePattern, Named};
-use super::cursor::Parser;
+use super::completion::Expected;
 use super::lexer::{Token, TokenKind, is_word_char, length_while};
+use super::state::Parser;
 use crate::error::Result;
 
 impl<'a> Parser<'a> {
@@ -26,6 +27,21 @@ impl<'a> Parser<'a> {
 
     pub fn name_expression(&mut self) -> Result<Expr> {
         self.name().map(|name| Expr { kind: ExprKind::Name(name.text), span: name.span })
+    }
+
+    /// A name that refers to an existing column, table or the like.
+    pub fn name_of(&mut self, expected: Expected) -> Result<Name> {
+        self.offer(expected);
+        self.name()
+    }
+
+    pub fn column_name(&mut self) -> Result<Name> {
+        self.name_of(Expected::Column)
+    }
+
+    pub fn column_expression(&mut self) -> Result<Expr> {
+        self.offer(Expected::Column);
+        self.name_expression()
     }
 
     /// The token after the name that starts at `token`, if one does.
@@ -57,7 +73,7 @@ impl<'a> Parser<'a> {
     pub fn name_pattern(&mut self) -> Result<NamePattern> {
         Ok(match self.wildcard() {
             Some(name) => NamePattern { name, is_wildcard: true },
-            None => NamePattern { name: self.name()?, is_wildcard: false },
+            None => NamePattern { name: self.column_name()?, is_wildcard: false },
         })
     }
 

@@ -1,9 +1,12 @@
 //! The operators that follow a `|`.
 
-use super::ast::{Operator, OperatorKind, Property};
-use super::cursor::Parser;
+use super::ast::{Name, Operator, OperatorKind, Property};
+use super::completion::{Expected, Scope};
+use super::grammar;
 use super::keywords::CLUSTER_OPERATORS;
 use super::lexer::TokenKind;
+use super::recovery::Resume;
+use super::state::Parser;
 use crate::error::Result;
 
 /// Reads what follows a keyword and its options. `None` if there is no such operator.
@@ -12,7 +15,29 @@ type KindRule<'a> = fn(&mut Parser<'a>, &str, &mut Vec<Property>) -> Result<Opti
 impl<'a> Parser<'a> {
     /// One or more operators with `|` between them.
     pub fn operators(&mut self) -> Result<Vec<Operator>> {
-        self.separated("|", |parser| parser.operator_by(Self::operator_kind))
+        let mut operators = Vec::new();
+        while operators.is_empty() || self.eat("|") {
+            let next =
+                self.within(|| Scope::After(operators.clone()), |parser| parser.stage(Self::operator_kind));
+            operators.push(next);
+        }
+        Ok(operators)
+    }
+
+    /// An operator and everything up to the next `|`. One with a syntax error becomes an error node.
+    pub fn stage(&mut self, rule: KindRule<'a>) -> Operator {
+        let first = self.token;
+        let whole = |parser: &mut Self| {
+            let operator = parser.operator_by(rule)?;
+            parser.expect_stage_end().map(|()| operator)
+        };
+        self.within(|| Scope::Operator(first.text.into()), |parser| parser.recovering(Resume::Pipe, whole))
+            .unwrap_or_else(|_| Operator {
+                kind: OperatorKind::Error,
+                keyword: Name { text: first.text.into(), span: first.span },
+                properties: Vec::new(),
+                span: self.span_from(first.span.start),
+            })
     }
 
     pub fn subquery(&mut self) -> Result<Vec<Operator>> {
@@ -21,6 +46,7 @@ impl<'a> Parser<'a> {
 
     pub fn operator_by(&mut self, rule: KindRule<'a>) -> Result<Operator> {
         let (first, before) = (self.token, self.consumed);
+        self.offer(Expected::Operator);
         // `project-awya` is a misspelt keyword, not `project` of a negated column.
         let is_misspelt = self.rest()[first.text.len()..]
             .strip_prefix('-')
@@ -35,33 +61,6 @@ impl<'a> Parser<'a> {
             return Err(self.unknown_operator());
         };
         Ok(Operator { kind, keyword, properties, span: self.span_from(first.span.start) })
-    }
-
-    fn leading_properties(&mut self, keyword: &str) -> Result<Vec<Property>> {
-        match keyword {
-            "mv-expand" | "mvexpand" => self.properties(&["kind", "bagexpansion", "with_itemindex"]),
-            "mv-apply" | "mvapply" => self.properties(&["with_itemindex"]),
-            "make-series" | "reduce" => self.properties(&["kind"]),
-            "search" | "find" => self.properties(&["kind", "withsource", "datascope"]),
-            "as"
-            | "consume"
-            | "datatable"
-            | "evaluate"
-            | "externaldata"
-            | "external_data"
-            | "getschema"
-            | "join"
-            | "lookup"
-            | "parse"
-            | "parse-where"
-            | "partition"
-            | "scan"
-            | "union"
-            | "graph-mark-components"
-            | "graph-match"
-            | "graph-shortest-paths" => self.any_properties(),
-            _ => self.properties(&[]),
-        }
     }
 
     pub fn operator_kind(
@@ -86,15 +85,11 @@ impl<'a> Parser<'a> {
             "graph-shortest-paths" => Kind::GraphShortestPaths(self.graph_query()?),
             "graph-to-table" => Kind::GraphToTable(self.list(Self::graph_output)?),
             "invoke" => self.invoke()?,
-            "join" => Kind::Join { right: self.unary()?, on: self.join_keys()? },
-            "lookup" => Kind::Lookup { right: self.unary()?, on: self.join_keys()? },
+            "join" => self.join().map(|(right, on)| Kind::Join { right, on })?,
+            "lookup" => self.join().map(|(right, on)| Kind::Lookup { right, on })?,
             "make-graph" => Kind::MakeGraph(self.make_graph(properties)?),
             "make-series" => Kind::MakeSeries(Box::new(self.make_series()?)),
-            "mv-apply" | "mvapply" => Kind::MvApply {
-                items: self.list(Self::expansion)?,
-                limit: self.clause("limit", Self::expression)?,
-                body: self.required("on", Self::subquery)?,
-            },
+            "mv-apply" | "mvapply" => self.mv_apply(properties)?,
             "mv-expand" | "mvexpand" => Kind::MvExpand {
                 items: self.list(Self::expansion)?,
                 limit: self.clause("limit", Self::expression)?,
@@ -107,7 +102,7 @@ impl<'a> Parser<'a> {
             "parse-kv" => {
                 let kind =
                     Kind::ParseKv { text: self.expression()?, keys: self.required("as", Self::schema)? };
-                properties.extend(self.with_clause()?);
+                properties.extend(self.with_clause(&grammar::PARSE_KV)?);
                 kind
             }
             "partition" => self.partition()?,
@@ -116,20 +111,21 @@ impl<'a> Parser<'a> {
             "project-by-names" => Kind::ProjectByNames(self.list(Self::expression)?),
             "project-keep" => Kind::ProjectKeep(self.list(Self::name_pattern)?),
             "project-rename" => Kind::ProjectRename(
-                self.optional_list(|parser| Ok((parser.name()?, parser.required("=", Self::name)?)))?,
+                self.optional_list(|parser| Ok((parser.name()?, parser.required("=", Self::column_name)?)))?,
             ),
             "project-reorder" => Kind::ProjectReorder(self.optional_list(|parser| {
                 Ok((parser.name_pattern()?, parser.eat_one_of(&["asc", "desc", "granny-asc", "granny-desc"])))
             })?),
             "reduce" => {
                 let key = self.required("by", Self::expression)?;
-                let options =
-                    self.clause("with", |parser| parser.list(|parser| parser.property(Self::expression)))?;
+                let options = self.clause("with", |parser| {
+                    parser.list(|parser| parser.property(&grammar::REDUCE[1..], Self::expression))
+                })?;
                 properties.extend(options.into_iter().flatten());
                 Kind::Reduce(key)
             }
             "render" => {
-                let chart = self.name()?;
+                let chart = self.name_of(Expected::Chart)?;
                 properties.extend(self.render_properties()?);
                 Kind::Render(chart)
             }
@@ -139,11 +135,15 @@ impl<'a> Parser<'a> {
             }
             "scan" => self.scan()?,
             "search" => self.search()?,
-            "serialize" if self.at_operator_end() => Kind::Serialize(Vec::new()),
+            "serialize" if self.at_operator_end() && !self.at_cursor() => Kind::Serialize(Vec::new()),
             "serialize" => Kind::Serialize(self.list(Self::named)?),
             "sort" | "order" => Kind::Sort(self.sort_keys()?),
             "summarize" => Kind::Summarize {
-                aggregates: if self.at("by") { Vec::new() } else { self.optional_list(Self::named)? },
+                aggregates: if self.at_keyword("by") {
+                    Vec::new()
+                } else {
+                    self.aggregates(|parser| parser.optional_list(Self::named))?
+                },
                 by: self.binned_grouping()?,
             },
             "take" | "limit" => Kind::Take(self.expression()?),

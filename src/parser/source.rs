@@ -1,8 +1,10 @@
 //! Pipelines, and the operators that can start one.
 
-use super::ast::{Expr, ExprKind, FindProjection, Operator, OperatorKind, Property};
-use super::cursor::Parser;
-use super::lexer::TokenKind;
+use super::ast::{Expr, ExprKind, FindProjection, OperatorKind, Property};
+use super::completion::{Expected, Role, Scope};
+use super::grammar;
+use super::recovery::Resume;
+use super::state::Parser;
 use crate::error::Result;
 
 impl Parser<'_> {
@@ -10,18 +12,34 @@ impl Parser<'_> {
     pub fn pipeline(&mut self) -> Result<Expr> {
         self.subtree(|parser| {
             let start = parser.start();
+            parser.offer(Expected::Pipeline);
             let (input, mut operators) = if parser.at_source_operator() {
-                (None, vec![parser.source_operator()?])
+                (None, vec![parser.in_role(Role::Table, |parser| parser.stage(Self::source_kind))])
             } else {
-                let input = parser.expression()?;
+                let input = parser.pipeline_input()?;
                 if !parser.at("|") {
                     return Ok(input);
                 }
                 (Some(Box::new(input)), Vec::new())
             };
-            operators.extend(parser.clause("|", Self::operators)?.into_iter().flatten());
+            let span = parser.span_from(start);
+            let source = || {
+                let kind = ExprKind::Pipeline { input: input.clone(), operators: operators.clone() };
+                Scope::Input(Expr { kind, span })
+            };
+            let rest = parser.clause("|", |parser| parser.within(source, Self::operators))?;
+            operators.extend(rest.into_iter().flatten());
             parser.deepen()?;
             Ok(parser.node(start, ExprKind::Pipeline { input, operators }))
+        })
+    }
+
+    fn pipeline_input(&mut self) -> Result<Expr> {
+        let input = self.expression()?;
+        let resume = if self.open_brackets.is_empty() { Resume::Pipe } else { Resume::Comma };
+        Ok(match self.recovering(resume, Self::expect_stage_end) {
+            Ok(()) => input,
+            Err(_) => self.node(input.span.start, ExprKind::Error),
         })
     }
 
@@ -40,8 +58,10 @@ impl Parser<'_> {
     /// Tells these keywords from columns and functions of the same names by what follows them.
     fn at_source_operator(&self) -> bool {
         match self.token.text {
-            "range" => self.is_name_before(self.peek(), "from"),
-            "evaluate" => self.peek().kind == TokenKind::Word,
+            "range" => {
+                self.after_name(self.peek()).is_some_and(|next| next.text == "from" || self.is_cursor(next))
+            }
+            "evaluate" => self.is_word(self.peek()),
             "print" | "union" | "find" | "search" | "macro-expand" => {
                 !matches!(self.peek().text, "|" | "," | ")" | "==" | "!=")
             }
@@ -49,32 +69,32 @@ impl Parser<'_> {
         }
     }
 
-    pub fn source_operator(&mut self) -> Result<Operator> {
-        self.operator_by(|parser, keyword, properties| {
-            Ok(Some(match keyword {
-                "print" => OperatorKind::Print(parser.list(Self::named)?),
-                "range" => OperatorKind::Range {
-                    name: parser.name()?,
-                    from: parser.required("from", Self::expression)?,
-                    to: parser.required("to", Self::expression)?,
-                    step: parser.required("step", Self::expression)?,
-                },
-                "datatable" => OperatorKind::Datatable {
-                    columns: parser.schema()?,
-                    cells: parser.enclosed_list("[", Self::expression)?,
-                },
-                "externaldata" | "external_data" => {
-                    let (columns, paths) = (parser.schema()?, parser.enclosed_list("[", Self::expression)?);
-                    properties.extend(parser.with_clause()?);
-                    OperatorKind::Externaldata { columns, paths }
-                }
-                _ => return parser.operator_kind(keyword, properties),
-            }))
-        })
+    pub fn source_kind(
+        &mut self,
+        keyword: &str,
+        properties: &mut Vec<Property>,
+    ) -> Result<Option<OperatorKind>> {
+        let items = |parser: &mut Self| parser.enclosed_list("[", Self::expression);
+        Ok(Some(match keyword {
+            "print" => OperatorKind::Print(self.list(Self::named)?),
+            "range" => OperatorKind::Range {
+                name: self.name()?,
+                from: self.required("from", Self::expression)?,
+                to: self.required("to", Self::expression)?,
+                step: self.required("step", Self::expression)?,
+            },
+            "datatable" => OperatorKind::Datatable { columns: self.schema()?, cells: items(self)? },
+            "externaldata" | "external_data" => {
+                let (columns, paths) = (self.schema()?, self.within(|| Scope::Path, items)?);
+                properties.extend(self.with_clause(&[])?);
+                OperatorKind::Externaldata { columns, paths }
+            }
+            _ => return self.operator_kind(keyword, properties),
+        }))
     }
 
     pub fn evaluate(&mut self) -> Result<OperatorKind> {
-        let call = self.name().and_then(|name| self.call(name))?;
+        let call = self.name_of(Expected::Plugin).and_then(|name| self.call(name))?;
         let (output, keeps_input) = self.clause(":", Self::open_schema)?.unzip();
         Ok(OperatorKind::Evaluate { call, output, keeps_input: keeps_input == Some(true) })
     }
@@ -85,11 +105,14 @@ impl Parser<'_> {
 
     pub fn find(&mut self, properties: &mut Vec<Property>) -> Result<OperatorKind> {
         let tables = self.searched_tables()?;
-        properties.extend(self.properties(&["withsource"])?);
+        properties.extend(self.properties(&[grammar::WITH_SOURCE])?);
         self.eat("where");
         let predicate = self.expression()?;
-        let project =
-            if self.eat("project-smart") { None } else { self.clause("project", Self::find_projection)? };
+        let project = if self.eat_unoffered("project-smart") {
+            None
+        } else {
+            self.clause("project", Self::find_projection)?
+        };
         Ok(OperatorKind::Find { tables, predicate, project })
     }
 

@@ -1,91 +1,81 @@
-//! Statements, the breaks between them, and recovery after an error.
+//! Statements, and the breaks between them.
 
 use std::sync::Arc;
 
-use super::ast::{Statement, StatementKind};
-use super::cursor::Parser;
+use super::ast::{ExprKind, Statement, StatementKind};
+use super::completion::{Expected, Role, Scope};
+use super::grammar;
 use super::lexer::TokenKind;
-use crate::error::{Error, Result};
-
-/// A text with more errors than this is not KQL, and listing them helps nobody.
-const MAX_ERRORS: usize = 1000;
+use super::recovery::{Resume, Terminator};
+use super::state::Parser;
+use crate::error::Result;
 
 impl Parser<'_> {
-    pub fn script(&mut self) -> Result<Vec<Statement>> {
-        std::iter::from_fn(|| self.find_statement().then(|| self.statement())).collect()
+    pub fn script(&mut self) -> Vec<Statement> {
+        std::iter::from_fn(|| self.next_statement()).collect()
     }
 
-    pub fn errors(&mut self) -> Vec<Error> {
-        let mut errors = Vec::new();
-        while errors.len() < MAX_ERRORS && self.find_statement() {
-            let start = self.start();
-            if let Err(error) = self.statement() {
-                errors.push(error);
-                self.recover(start);
-            }
-        }
-        errors
-    }
-
-    fn find_statement(&mut self) -> bool {
+    pub fn next_statement(&mut self) -> Option<Statement> {
         while self.eat(";") {}
-        !self.at_end()
+        (!self.at_end()).then(|| self.statement())
     }
 
-    /// Moves past the statement that began at `start` and failed at the current token.
-    fn recover(&mut self, start: usize) {
-        let failure = self.start().max(start + 1);
-        let mut depth = 0usize;
-        self.seek(start);
-        while !self.at_end() {
-            let starts_anew = self.at_break()
-                && (self.at(".") || self.token.kind == TokenKind::Word)
-                && !matches!(self.token.text, "and" | "or" | "by" | "on");
-            if self.start() >= failure && depth == 0 && (self.at(";") || starts_anew) {
-                return;
-            }
-            match self.advance().text {
-                "(" | "[" | "{" => depth += 1,
-                ")" | "]" | "}" => depth = depth.saturating_sub(1),
-                _ => {}
-            }
-        }
-    }
-
-    fn statement(&mut self) -> Result<Statement> {
+    pub fn statement(&mut self) -> Statement {
         let start = self.start();
+        self.errors.resumed_at = None;
         let statement = if self.at(".") {
-            let kind = StatementKind::Command(Box::new(self.command()?));
-            Statement { kind, span: self.span_from(start) }
+            self.within(
+                || Scope::Command(start),
+                |parser| parser.whole_statement(Terminator::Semicolon, Self::command_statement),
+            )
         } else {
-            self.query_statement()?
+            let is_sql = self.rest().get(..7).is_some_and(|word| word.eq_ignore_ascii_case("select "));
+            self.whole_statement(Terminator::EndOfQuery { is_sql }, Self::query_statement)
         };
-        if self.at_statement_end() {
-            return Ok(statement);
+        // Recovery may have stopped at the very token that failed.
+        if self.start() == start && !self.at_end() {
+            self.advance();
+            self.skip_to(Resume::Semicolon);
+            return self.error_statement(start);
         }
-        let error = self.expected(match statement.kind {
-            StatementKind::Query(_) => "`|` or the end of the query",
-            _ => "`;`",
+        statement
+    }
+
+    fn whole_statement(
+        &mut self,
+        terminator: Terminator,
+        rule: fn(&mut Self) -> Result<Statement>,
+    ) -> Statement {
+        let start = self.start();
+        let statement = self.recovering(Resume::Semicolon, |parser| {
+            let statement = parser.ended_by(terminator, rule)?;
+            if parser.at_statement_end() { Ok(statement) } else { Err(parser.expected("`;`")) }
         });
-        let is_sql = self.text[start..].get(..7).is_some_and(|word| word.eq_ignore_ascii_case("select "));
-        Err(if is_sql {
-            error.hint("KQL starts with the table: `Table | where ... | project ...`")
-        } else {
-            error
-        })
+        statement.unwrap_or_else(|_| self.error_statement(start))
+    }
+
+    pub fn error_statement(&self, start: usize) -> Statement {
+        Statement {
+            kind: StatementKind::Query(self.node(start, ExprKind::Error)),
+            span: self.span_from(start),
+        }
+    }
+
+    fn command_statement(&mut self) -> Result<Statement> {
+        let start = self.start();
+        let kind = StatementKind::Command(Box::new(self.command()?));
+        Ok(Statement { kind, span: self.span_from(start) })
     }
 
     /// Any statement but a command.
     pub fn query_statement(&mut self) -> Result<Statement> {
         let (start, next) = (self.start(), self.peek());
+        self.offer(Expected::Statement);
         let kind = match (self.token.text, next.text) {
             ("let", _) if next.kind == TokenKind::Word || matches!(next.text, "[" | "") => {
                 self.required("let", Self::binding)?
             }
-            ("set", _) if next.kind == TokenKind::Word => {
-                let name = self.required("set", Self::option_name)?;
-                StatementKind::Set { name, value: self.clause("=", Self::expression)? }
-            }
+            ("set", _) if self.is_word(next) => self.within(|| Scope::Operator("set".into()), Self::set)?,
             ("declare", "query_parameters") => {
                 self.seek(next.span.end);
                 StatementKind::QueryParameters(self.parameters()?)
@@ -107,8 +97,17 @@ impl Parser<'_> {
         Ok(if self.at_function() {
             StatementKind::LetFunction { name, function: Arc::new(self.function()?) }
         } else {
-            StatementKind::Let { name, value: Arc::new(self.pipeline()?) }
+            let value = |parser: &mut Self| parser.in_role(Role::ValueOrTable, Self::pipeline);
+            StatementKind::Let { name, value: Arc::new(self.ended_by(Terminator::Semicolon, value)?) }
         })
+    }
+
+    fn set(&mut self) -> Result<StatementKind> {
+        self.advance();
+        let name = self.property_name(&grammar::SET)?;
+        let value =
+            self.clause("=", |parser| parser.property_value(&grammar::SET, &name, Self::expression))?;
+        Ok(StatementKind::Set { name, value })
     }
 
     fn cluster_statement(&mut self, keywords: &'static str) -> Result<StatementKind> {

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use super::scope::Meaning;
 use super::{Bound, Planner};
 use crate::error::Result;
-use crate::parser::ast::{self, ExprKind, ParameterType};
-use crate::parser::parse_expression;
+use crate::parser::ast::{self, ParameterType};
 use crate::plan::{Expr, Plan};
 use crate::types::{Field, Schema, Table, Type};
 
@@ -65,8 +64,10 @@ impl Planner<'_> {
     /// Takes in an earlier statement of the cell, with the table or the function that a command would make.
     pub fn assume_run(&mut self, statement: &ast::Statement, source: &Arc<str>) -> Result<()> {
         self.source = source.clone();
-        let ast::StatementKind::Command(command) = &statement.kind else {
-            return self.declaration(statement);
+        let command = match &statement.kind {
+            ast::StatementKind::Command(command) => command,
+            ast::StatementKind::Query(_) => return Ok(()),
+            _ => return self.declaration(statement),
         };
         match &command.kind {
             ast::CommandKind::DefineFunction { name, function, .. } => {
@@ -98,16 +99,18 @@ impl Planner<'_> {
         self.define(name, Meaning::Known(Bound::Table(without_rows(schema))));
     }
 
-    pub fn columns_of(&mut self, query: &str) -> Result<Schema> {
-        (self.source, self.steps) = (query.into(), 0);
-        Ok(self.table(&parse_expression(query)?)?.schema.clone())
+    pub fn columns_of(&mut self, query: &ast::Expr, source: &Arc<str>) -> Result<Schema> {
+        (self.source, self.steps) = (source.clone(), 0);
+        Ok(self.table(query)?.schema.clone())
     }
 
-    pub fn columns_after(&mut self, input: &Schema, operators: &str) -> Result<Schema> {
-        (self.source, self.steps) = (format!("T | {operators}").into(), 0);
-        let ExprKind::Pipeline { operators, .. } = &parse_expression(&self.source)?.kind else {
-            return Ok(input.clone());
-        };
+    pub fn columns_after(
+        &mut self,
+        input: &Schema,
+        operators: &[ast::Operator],
+        source: &Arc<str>,
+    ) -> Result<Schema> {
+        (self.source, self.steps) = (source.clone(), 0);
         Ok(self.operators(without_rows(input), None, operators)?.schema.clone())
     }
 }

@@ -93,6 +93,7 @@ impl Planner<'_> {
             {
                 return self.qualified(expr, row);
             }
+            Syntax::Error => return Err(Error::parse("this has a syntax error")),
             Syntax::Literal(value) => Expr::constant(value.clone()),
             Syntax::Negate(operand) => {
                 let operand = self.scalar(operand, row)?;

@@ -1,7 +1,6 @@
 //! The language's reference, as data. Help, completion and the manual's two long pages all read it.
 
 pub mod commands;
-pub mod grammar;
 pub mod operators;
 pub mod pages;
 pub mod plugins;

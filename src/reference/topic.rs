@@ -20,7 +20,7 @@ pub enum Kind {
     /// A function of the nodes and edges in a graph pattern.
     GraphFunction,
     Aggregate,
-    /// Stands between two values, like `has`.
+    /// A binary operator, such as `has`.
     Infix,
     RefusedFunction,
     RefusedPlugin,

@@ -168,6 +168,21 @@ fn mistakes_comments_and_strings() {
     ]);
 }
 
+#[test]
+fn clauses_and_properties_come_from_the_parser() {
+    expect(&[
+        ("Logs | count ¦", &["as"], "", "*"),
+        ("Logs | parse-kv User as (a: long) with (greedy=¦", &["true", "false"], "", "*"),
+        ("Logs | reduce by User with ¦", &["threshold=", "characters="], "", "*"),
+        ("Logs | mv-expand ¦", LOGS, "kind= with_itemindex=", "bagexpansion="),
+        ("Logs | make-series count() on Time from ago(1d) ¦", &["to", "step"], "", "from by"),
+        ("Logs | scan with (step s output=¦", &["all", "last", "none"], "", "*"),
+        ("Logs | where User = 'x' and ¦", LOGS, "", ""),
+        ("Logs | project Time +, strlen(¦", LOGS, "", ""),
+        (".export to p¦", &["parquet"], "", "*"),
+    ]);
+}
+
 fn applied(session: &Session, marked: &str) -> String {
     let (found, mut text) = (complete(session, marked), split(marked).0.chars().collect::<Vec<_>>());
     text.splice(found.replaced, found.items[0].text.chars());

@@ -4,7 +4,7 @@ use kqlite::error::ErrorKind;
 use kqlite::parser::ast::*;
 use kqlite::parser::{
     MAX_BRACKET_DEPTH, MAX_TREE_DEPTH, OPERATOR_KEYWORDS, TokenKind, check, is_incomplete, parse_expression,
-    parse_function, parse_script, tokenize,
+    parse_function, parse_recovering, parse_script, tokenize,
 };
 use kqlite::types::{Type, Value, quote_string};
 
@@ -18,6 +18,7 @@ fn shape(expr: &Expr) -> String {
         ExprKind::Literal(value) => value.value().dynamic_text().into_owned(),
         ExprKind::Type(ty) => format!("<{}>", ty.name()),
         ExprKind::Name(name) => name.clone(),
+        ExprKind::Error => "?".into(),
         ExprKind::Star => "*".into(),
         ExprKind::Wildcard(pattern) => format!("/{pattern}/"),
         ExprKind::Negate(operand) => group("-", [&**operand]),
@@ -401,6 +402,58 @@ fn check_reports_one_error_to_a_statement() {
 }
 
 #[test]
+fn recovery_finds_each_independent_error() {
+    for (text, marked) in [
+        ("T | wehre a | where b = 1 | take 1 | sort c", &["wehre", "=", "c"][..]),
+        ("T | project a + , b, * / , f(c d, e ==) | count", &[",", ",", "d", ")"]),
+        ("let a = ; let b = 1 2; T | tkae 1", &[";", "2", "tkae"]),
+        ("let f = () { let a b; T | wehre x }; f() | cuont", &["b", "wehre", "cuont"]),
+        ("T | join (U | wehre (a | b)) on a == | cuont", &["wehre", "|", "cuont"]),
+        ("datatable(a: strng, b: long c, d: lng)[1] | cuont", &["strng", "c", "lng", "cuont"]),
+        ("T | where f(a)) | cuont", &[")", "cuont"]),
+        ("T | scan with (step a b; step c: d ==;) | cuont", &["b", ";", "cuont"]),
+        ("let a = f(g(1; T | cuont", &["(", "cuont"]),
+        ("T | where (a == 1\n\nU | cuont", &["U", "cuont"]),
+        ("T | wehre\n\nwhere x\n.shwo", &["wehre", "where"]),
+        ("T | top == by a, b | where f(g(h(", &["==", "("]),
+    ] {
+        let errors = parse_recovering(text).errors;
+        let found: Vec<_> =
+            errors.iter().map(|it| it.span().unwrap()).map(|at| &text[at.start..at.end]).collect();
+        assert_eq!(found, marked, "{text}");
+        assert_eq!(errors[0].to_string(), parse_script(text).unwrap_err().to_string());
+    }
+}
+
+#[test]
+fn recovery_keeps_the_parts_around_an_error() {
+    let parsed = parse_recovering("let a = f(1, +, 3); let b c; T | wehre x | project y, == | count");
+    let [first, second, third] = &parsed.statements[..] else { panic!("{parsed:?}") };
+    assert!(matches!(&first.kind, StatementKind::Let { value, .. } if shape(value) == "(f 1 ? 3)"));
+    assert!(matches!(&second.kind, StatementKind::Query(query) if shape(query) == "?"));
+    let StatementKind::Query(Expr { kind: ExprKind::Pipeline { operators, .. }, .. }) = &third.kind else {
+        panic!("{third:?}")
+    };
+    let kinds: Vec<_> = operators.iter().map(|operator| &operator.kind).collect();
+    let [OperatorKind::Error, OperatorKind::Project(columns), OperatorKind::Count(_)] = kinds[..] else {
+        panic!("{kinds:?}")
+    };
+    assert_eq!(shapes(columns.iter().map(|column| &column.expr)), ["y", "?"]);
+}
+
+#[test]
+fn recovery_keeps_to_the_limits() {
+    let messages = |text: String| -> Vec<String> {
+        parse_recovering(&(text + " | cuont")).errors.iter().map(|error| error.message().to_owned()).collect()
+    };
+    let nested = messages(format!("print {}1{}", "f(".repeat(100_000), ")".repeat(100_000)));
+    assert_eq!(nested, ["brackets are nested more than 500 deep", "no operator `cuont`"]);
+    let chained = messages(format!("print f(a{}) + 1", "+a".repeat(100_000)));
+    assert_eq!(chained, ["this expression is more than 2500 levels deep", "no operator `cuont`"]);
+    assert_eq!(messages(format!("T{}", "| where ,".repeat(100_000))).len(), 1000);
+}
+
+#[test]
 fn text_is_incomplete_only_if_more_could_mend_it() {
     for text in
         ["T |", "T | where a ==", "T | join (U", "let f = () {", "print ```a", "T | extend a,", ".set T <|"]
@@ -485,7 +538,9 @@ fn mangled_queries_fail_cleanly() {
         }
         let errors = check(&text);
         assert_eq!(errors.is_empty(), parse_script(&text).is_ok(), "{text}");
-        for span in errors.iter().map(|error| error.span().unwrap()) {
+        let all = parse_recovering(&text).errors;
+        assert_eq!(all.first().map(ToString::to_string), parse_script(&text).err().map(|it| it.to_string()));
+        for span in errors.iter().chain(&all).map(|error| error.span().unwrap()) {
             assert!(text.get(span.start..span.end).is_some(), "{text}");
         }
     }

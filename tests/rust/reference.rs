@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use kqlite::reference::{Kind, commands, grammar, pages, plugins, special, topics};
+use kqlite::parser::grammar;
+use kqlite::reference::{Kind, commands, pages, plugins, special, topics};
 use kqlite::runtime::Control;
 
 use crate::behaviour::check;
@@ -90,8 +91,9 @@ fn the_offered_kinds_and_charts_are_accepted() {
         ("search", "search ? 'a'"),
         ("union", "union ? (print n = 1)"),
     ] {
-        for (name, values) in grammar::of(keyword).properties {
-            values.iter().for_each(|value| run(template.replace('?', &format!("{name}={value}"))));
+        let specs = if keyword == "render" { &grammar::RENDER } else { grammar::leading_properties(keyword) };
+        for grammar::PropertySpec { name, values, .. } in specs {
+            values.words().iter().for_each(|value| run(template.replace('?', &format!("{name}={value}"))));
         }
     }
     grammar::CHARTS.iter().for_each(|chart| run(format!("project t, n | render {chart}")));

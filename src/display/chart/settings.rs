@@ -3,6 +3,7 @@
 use super::Mark;
 use crate::display::words::label;
 use crate::error::{Error, Result};
+use crate::parser::grammar;
 use crate::render::Render;
 use crate::types::{Scalar, Schema, Value, parse_bool};
 
@@ -30,8 +31,6 @@ const DRAWN: [(&str, Visualization); 11] = [
 ];
 const NOT_DRAWN: [&str; 9] =
     ["treemap", "timepivot", "ladderchart", "pivotchart", "map", "plotly", "timeline", "list", "3Dchart"];
-const PROPERTIES: &str = "title, xcolumn, ycolumns, series, anomalycolumns, kind, accumulate, legend, \
-    xtitle, ytitle, xaxis, yaxis, xmin, xmax, ymin, ymax, ysplit";
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Stacking {
@@ -141,9 +140,10 @@ impl Settings {
             "xmin" | "ymin" => axis.min = Some(property.one()?.clone()),
             "xmax" | "ymax" => axis.max = Some(property.one()?.clone()),
             _ => {
+                let names = grammar::RENDER.map(|spec| spec.name);
                 return Err(Error::translation(format!("`render` has no property `{name}`"))
-                    .hint(format!("the properties are {PROPERTIES}"))
-                    .suggest(name, PROPERTIES.split(", ")));
+                    .hint(format!("the properties are {}", names.join(", ")))
+                    .suggest(name, names));
             }
         }
         Ok(())

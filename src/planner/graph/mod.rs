@@ -8,12 +8,13 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::operators::choice;
+use super::operators::word;
 use super::scope::Meaning;
 use super::{Bound, Planned, Planner};
 use crate::engine::graph::{GraphPlan, NodeColumn};
 use crate::error::{Error, Result};
 use crate::parser::ast::{self, EdgeDirection, OperatorKind as Kind};
+use crate::parser::grammar;
 use crate::plan::{Expr, Plan};
 use crate::types::{Field, Scalar, Type};
 
@@ -60,7 +61,7 @@ impl Planner<'_> {
         syntax: &ast::MakeGraph,
         operator: &ast::Operator,
     ) -> Result<Bound> {
-        let [id_name] = self.properties(operator, ["with_node_id"])?;
+        let [id_name] = self.properties(operator, &grammar::GRAPH_NODES)?;
         if syntax.nodes.len() > 2 || (id_name.is_some() && !syntax.nodes.is_empty()) {
             return Err(Error::translation(
                 "`make-graph` takes either `with_node_id` or up to two tables of nodes",
@@ -186,8 +187,8 @@ impl Planner<'_> {
     }
 
     fn mark_components(&mut self, graph: &GraphPlan, operator: &ast::Operator) -> Result<Bound> {
-        let [kind, name] = self.properties(operator, ["kind", "with_component_id"])?;
-        let is_strong = choice("kind", kind.as_ref(), &[("weak", false), ("strong", true)])?;
+        let [kind, name] = self.properties(operator, &grammar::GRAPH_MARK_COMPONENTS)?;
+        let is_strong = word(&kind) == "strong";
         let name = name.as_ref().map_or("ComponentId".into(), text);
         if graph.node_schema().position(&name).is_some() {
             return Err(Error::translation(format!("the nodes already have a property `{name}`"))
@@ -228,10 +229,10 @@ impl Planner<'_> {
     ) -> Result<Plan> {
         let options = ast::Operator { properties: output.properties.clone(), ..operator.clone() };
         let (table, width, ids) = if output.kind.text == "nodes" {
-            let ([name], nodes) = (self.properties(&options, ["with_node_id"])?, graph.nodes());
+            let ([name], nodes) = (self.properties(&options, &grammar::GRAPH_NODES)?, graph.nodes());
             (nodes.clone(), property_count(graph), vec![(name, nodes.column(property_count(graph)))])
         } else {
-            let names = self.properties(&options, ["with_source_id", "with_target_id"])?;
+            let names = self.properties(&options, &grammar::GRAPH_EDGES)?;
             let ids = names.into_iter().zip(graph.ends.iter().map(|keys| keys[0].clone()));
             (graph.edges.clone().serialized(false), graph.edges.schema.len(), ids.collect())
         };

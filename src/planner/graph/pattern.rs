@@ -6,10 +6,11 @@ use super::elements::Elements;
 use crate::engine::graph::{Cycles, Element, Fold, GraphPlan, Hop, Matches, Reading, Selection};
 use crate::error::{Error, Result};
 use crate::parser::ast::{self, EdgeDirection, OperatorKind};
+use crate::parser::grammar;
 use crate::plan::{Expr, Plan};
 use crate::planner::Planner;
 use crate::planner::columns::{Item, ItemName, check_names, name_items};
-use crate::planner::operators::choice;
+use crate::planner::operators::word;
 use crate::types::Field;
 
 const MOST_HOPS: usize = 200;
@@ -107,16 +108,16 @@ impl Planner<'_> {
                 )
                 .hint("as in `(a)-[e*1..5]->(b)`"));
             }
-            let [cycles, output] = self.properties(operator, ["cycles", "output"])?;
-            (cycles, Some(choice("output", output.as_ref(), &[("any", false), ("all", true)])?))
+            let [cycles, output] = self.properties(operator, &grammar::GRAPH_SHORTEST_PATHS)?;
+            (cycles, Some(word(&output) == "all"))
         } else {
-            let [cycles] = self.properties(operator, ["cycles"])?;
+            let [cycles] = self.properties(operator, &grammar::GRAPH_MATCH)?;
             (cycles, None)
         };
-        let choices = [("unique_edges", Cycles::UniqueEdges), ("all", Cycles::All), ("none", Cycles::None)];
-        let cycles = match (cycles, finds_all) {
-            (None, Some(_)) => Cycles::None,
-            (written, _) => choice("cycles", written.as_ref(), &choices)?,
+        let cycles = match (word(&cycles), finds_all) {
+            ("", Some(_)) | ("none", _) => Cycles::None,
+            ("all", _) => Cycles::All,
+            _ => Cycles::UniqueEdges,
         };
         if query.project.is_empty() {
             return Err(Error::translation(format!("`{}` needs a `project` clause", operator.keyword.text))

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::properties::choice;
+use super::properties::word;
 use crate::error::{Error, Result};
 use crate::parser::ast;
+use crate::parser::grammar;
 use crate::plan::{Expansion, Op, Plan};
 use crate::planner::build::overlay;
 use crate::planner::names::Namer;
@@ -19,10 +20,8 @@ impl Planner<'_> {
         limit: Option<&ast::Expr>,
         operator: &ast::Operator,
     ) -> Result<Plan> {
-        let [kind, old_kind, index_name] =
-            self.properties(operator, ["kind", "bagexpansion", "with_itemindex"])?;
-        let entries_are_arrays =
-            choice("kind", kind.or(old_kind).as_ref(), &[("bag", false), ("array", true)])?;
+        let [kind, old_kind, index_name] = self.properties(operator, &grammar::MV_EXPAND)?;
+        let entries_are_arrays = word(&kind.or(old_kind)) == "array";
         let default_limit = if operator.keyword.text == "mvexpand" { 128 } else { usize::MAX };
         let limit = limit.map_or(Ok(default_limit), |limit| self.count(limit))?;
         let mut namer = Namer::beside(&input.schema);

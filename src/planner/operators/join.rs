@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use super::properties::choice;
+use super::properties::{choice, word};
 use super::summarize::dynamic_key;
 use crate::error::{Error, Result};
 use crate::functions::first_row;
 use crate::parser::ast::{self, ExprKind};
+use crate::parser::grammar;
 use crate::plan::{Aggregation, Expr, Join, JoinKind, Op, Plan};
 use crate::planner::names::Namer;
 use crate::planner::{Planner, Row};
@@ -45,7 +46,7 @@ impl Planner<'_> {
         on: &[ast::Expr],
         operator: &ast::Operator,
     ) -> Result<Plan> {
-        let [kind] = self.properties(operator, ["kind"])?;
+        let [kind] = self.properties(operator, &grammar::JOIN)?;
         let kind = choice("kind", kind.as_ref(), &KINDS)?;
         let right = self.table(right)?;
         let keys = self.join_keys(left, &right, on)?;
@@ -61,9 +62,8 @@ impl Planner<'_> {
         on: &[ast::Expr],
         operator: &ast::Operator,
     ) -> Result<Plan> {
-        let [kind] = self.properties(operator, ["kind"])?;
-        let kind =
-            choice("kind", kind.as_ref(), &[("leftouter", JoinKind::LeftOuter), ("inner", JoinKind::Inner)])?;
+        let [kind] = self.properties(operator, &grammar::LOOKUP)?;
+        let kind = if word(&kind) == "inner" { JoinKind::Inner } else { JoinKind::LeftOuter };
         let right = self.table(right)?;
         let keys = self.join_keys(left, &right, on)?;
         self.joined(left, &right, &keys, Some(kind), &keys.iter().collect::<Vec<_>>())

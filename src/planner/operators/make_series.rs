@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use super::choice;
+use super::word;
 use crate::engine::{Grid, SeriesLayout, Transform};
 use crate::error::{Error, Result};
 use crate::functions::{Kernel, Nature};
 use crate::parser::ast;
+use crate::parser::grammar;
 use crate::plan::{Expr, ExprKind, Plan};
 use crate::planner::columns::{Item, ItemName};
 use crate::planner::{Planner, Row};
@@ -27,8 +28,8 @@ impl Planner<'_> {
         series: &ast::MakeSeries,
         operator: &ast::Operator,
     ) -> Result<Plan> {
-        let [kind] = self.properties(operator, ["kind"])?;
-        let is_nonempty = kind.is_some() && choice("kind", kind.as_ref(), &[("nonempty", true)])?;
+        let [kind] = self.properties(operator, &grammar::MAKE_SERIES)?;
+        let is_nonempty = word(&kind) == "nonempty";
         let axis = self.scalar(&series.on.expr, Row::of(input))?;
         let bounds = self.bounds(axis.ty, series)?;
         let axis = self.cast(axis, bounds.ty)?;

@@ -20,7 +20,7 @@ mod top_nested;
 mod union;
 
 pub(super) use literal::schema;
-pub(super) use properties::choice;
+pub(super) use properties::{choice, word};
 pub(super) use several::may_give_several;
 
 use super::scope::Meaning;
@@ -28,6 +28,7 @@ use super::tables::as_table;
 use super::{Bound, Planner, Row};
 use crate::error::{Error, Result};
 use crate::parser::ast::{self, OperatorKind as Kind};
+use crate::parser::grammar;
 use crate::plan::Plan;
 
 impl Planner<'_> {
@@ -176,7 +177,7 @@ impl Planner<'_> {
             Kind::Sample(count) => self.sample(input, count),
             Kind::SampleDistinct { count, of } => self.sample_distinct(input, count, of),
             Kind::Consume => {
-                self.properties(operator, ["decodeblocks"]).map(|_| crate::engine::Consume::plan(input))
+                self.properties(operator, &grammar::CONSUME).map(|_| crate::engine::Consume::plan(input))
             }
             Kind::Reduce(by) => self.reduce(input, by, operator),
             Kind::Getschema => Ok(literal::getschema(input)),

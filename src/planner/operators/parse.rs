@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::properties::choice;
+use super::properties::word;
 use crate::error::{Error, Result};
 use crate::parser::ast;
+use crate::parser::grammar;
 use crate::plan::{Op, Pattern, PatternKind, PatternPart, Plan};
 use crate::planner::build::overlay;
 use crate::planner::{Bound, Planner, Row};
@@ -19,15 +20,12 @@ impl Planner<'_> {
         filters: bool,
         operator: &ast::Operator,
     ) -> Result<Plan> {
-        let [kind, flags] = self.properties(operator, ["kind", "flags"])?;
-        let kind =
-            match choice("kind", kind.as_ref(), &["simple", "relaxed", "regex"].map(|kind| (kind, kind)))? {
-                "regex" => {
-                    PatternKind::Regex(flags.map(|flags| flags.value().to_string()).unwrap_or_default())
-                }
-                "relaxed" => PatternKind::Relaxed,
-                _ => PatternKind::Simple,
-            };
+        let [kind, flags] = self.properties(operator, &grammar::PARSE)?;
+        let kind = match word(&kind) {
+            "regex" => PatternKind::Regex(flags.map(|flags| flags.value().to_string()).unwrap_or_default()),
+            "relaxed" => PatternKind::Relaxed,
+            _ => PatternKind::Simple,
+        };
         let text = self.scalar(text, Row::of(input))?;
         let text = self.cast(text, Type::String)?;
         let (mut parts, mut captures) = (Vec::new(), Vec::new());

@@ -6,12 +6,11 @@ use crate::error::{Error, Result};
 use crate::functions::paths::Step;
 use crate::functions::{Nature, compile_regex};
 use crate::parser::ast;
+use crate::parser::grammar;
 use crate::plan::{Expr, ExprKind, Plan};
 use crate::planner::build::overlay;
 use crate::planner::{Planner, Row};
 use crate::types::Type;
-
-const PROPERTIES: [&str; 6] = ["pair_delimiter", "kv_delimiter", "greedy", "regex", "quote", "escape"];
 
 impl Planner<'_> {
     pub(super) fn parse_kv(
@@ -74,7 +73,7 @@ impl Planner<'_> {
                 (_, []) => return Err(wrong("at least one character")),
                 _ => {
                     return Err(Error::translation(format!("`parse-kv` has no property `{name}`"))
-                        .suggest(name, PROPERTIES));
+                        .suggest(name, grammar::PARSE_KV.map(|spec| spec.name)));
                 }
             }
         }

@@ -165,7 +165,7 @@ fn mentions(expr: &ast::Expr, names: &[&str]) -> bool {
         List { value, items, .. } => mentioned(value) || items.iter().any(mentioned),
         Between { value, low, high, .. } => mentioned(value) || mentioned(low) || mentioned(high),
         Call(call) => call.arguments.iter().any(|argument| mentioned(&argument.expr)),
-        Literal(_) | Type(_) | Star | Wildcard(_) | MemberCall { .. } | Pipeline { .. } => false,
+        Literal(_) | Type(_) | Star | Wildcard(_) | MemberCall { .. } | Pipeline { .. } | Error => false,
     }
 }
 

@@ -1,11 +1,12 @@
 //! `reduce`.
 
-use super::properties::choice;
+use super::properties::word;
 use crate::engine::{OTHERS, Reducer};
 use crate::error::{Error, Result};
 use crate::functions::{Kernel, Nature};
 use crate::keys::Direction;
 use crate::parser::ast;
+use crate::parser::grammar;
 use crate::plan::{Expr, ExprKind, Plan};
 use crate::planner::build::overlay;
 use crate::planner::{Planner, Row};
@@ -13,8 +14,8 @@ use crate::types::{Scalar, Type};
 
 impl Planner<'_> {
     pub(super) fn reduce(&mut self, input: &Plan, by: &ast::Expr, operator: &ast::Operator) -> Result<Plan> {
-        let [kind, threshold, characters] = self.properties(operator, ["kind", "threshold", "characters"])?;
-        let keeps_rows = kind.is_some() && choice("kind", kind.as_ref(), &[("source", true)])?;
+        let [kind, threshold, characters] = self.properties(operator, &grammar::REDUCE)?;
+        let keeps_rows = word(&kind) == "source";
         let threshold = threshold.map_or(Some(0.1), |threshold| threshold.value().as_real());
         let reducer = Reducer {
             threshold: (threshold.filter(|threshold| (0.0..=1.0).contains(threshold)))

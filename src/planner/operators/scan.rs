@@ -9,6 +9,7 @@ use indexmap::IndexSet;
 use super::properties::choice;
 use crate::error::{Error, Result};
 use crate::parser::ast::{self, ExprKind as Syntax, ParameterType};
+use crate::parser::grammar;
 use crate::plan::{Expr, Op, Plan, Step, StepOutput, Steps, Term};
 use crate::planner::names::Namer;
 use crate::planner::{Planner, Row};
@@ -81,7 +82,7 @@ impl Planner<'_> {
         written: &[ast::ScanStep],
         operator: &ast::Operator,
     ) -> Result<Plan> {
-        let [match_id] = self.properties(operator, ["with_match_id"])?;
+        let [match_id] = self.properties(operator, &grammar::SCAN)?;
         let mut namer = Namer::beside(&input.schema);
         let (declared, mut defaults) = self.variables(declarations, &mut namer)?;
         // A column that a step sets is a variable too, and starts from the row's own value.

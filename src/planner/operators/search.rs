@@ -3,18 +3,16 @@
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
-use super::properties::choice;
+use super::properties::word;
 use crate::error::{Error, ErrorKind, Result};
 use crate::parser::ast::{self, ExprKind as Syntax};
+use crate::parser::grammar;
 use crate::plan::{Expr, ExprKind, Plan};
 use crate::planner::build::NamedExpr;
 use crate::planner::names::Namer;
 use crate::planner::terms::where_possible;
 use crate::planner::{Planner, Row};
 use crate::types::{Dynamic, Field, Scalar, Type};
-
-const CASE_KINDS: [(&str, bool); 3] =
-    [("default", false), ("case_insensitive", false), ("case_sensitive", true)];
 
 struct Search {
     names: Vec<String>,
@@ -33,7 +31,7 @@ impl Search {
         Ok(Search {
             names,
             tables,
-            minds_case: choice("kind", kind.as_ref(), &CASE_KINDS)?,
+            minds_case: word(&kind) == "case_sensitive",
             mentioned: RefCell::default(),
         })
     }
@@ -51,7 +49,7 @@ impl Planner<'_> {
         predicate: &ast::Expr,
         operator: &ast::Operator,
     ) -> Result<Plan> {
-        let [kind] = self.properties(operator, ["kind"])?;
+        let [kind] = self.properties(operator, &grammar::SEARCH)?;
         let sources = match (piped, tables) {
             (None, _) => self.searched(tables)?,
             (Some(input), []) => vec![input],
@@ -78,7 +76,7 @@ impl Planner<'_> {
         project: Option<&ast::FindProjection>,
         operator: &ast::Operator,
     ) -> Result<Plan> {
-        let [kind, source, _] = self.properties(operator, ["kind", "withsource", "datascope"])?;
+        let [kind, source, _] = self.properties(operator, &grammar::FIND)?;
         let search = Search::new(self.searched(tables)?, "find", kind)?;
         let mut conditions = self.conditions(predicate, &search)?;
         if conditions.iter().all(Option::is_none) {

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::properties::choice;
+use super::properties::word;
 use crate::error::{Error, ErrorKind, Result};
 use crate::parser::ast;
+use crate::parser::grammar;
 use crate::plan::{Expr, Op, Plan};
 use crate::planner::Planner;
 use crate::planner::names::Namer;
@@ -20,8 +21,8 @@ impl Planner<'_> {
         tables: &[ast::Expr],
         operator: &ast::Operator,
     ) -> Result<Plan> {
-        let [kind, source, fuzzy] = self.properties(operator, ["kind", "withsource", "isfuzzy"])?;
-        let is_inner = choice("kind", kind.as_ref(), &[("outer", false), ("inner", true)])?;
+        let [kind, source, fuzzy] = self.properties(operator, &grammar::UNION)?;
+        let is_inner = word(&kind) == "inner";
         let is_fuzzy = fuzzy.is_some_and(|fuzzy| fuzzy.value().to_bool() == Some(true));
         let legs: Vec<_> = piped.into_iter().chain(self.sources(tables, is_fuzzy)?).collect();
         if legs.is_empty() {

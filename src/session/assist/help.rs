@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::Assistant;
-use super::place::{Expected, Place};
-use super::typed::string_value;
+use super::context::Context;
+use super::prefix::string_value;
 use crate::error::{Error, Result};
 use crate::parser::ast::{ExprKind, Name};
-use crate::parser::{Token, TokenKind, parse_expression, tokenize};
+use crate::parser::{Expected, Role, Token, TokenKind, parse_expression, tokenize};
 use crate::planner::{Catalog, Declaration, Declared};
 use crate::reference::{self, Kind, Topic, fenced, pages};
 use crate::session::{Environment, Session};
@@ -24,7 +24,7 @@ impl Session {
         let markdown = match topic {
             None => include_str!("start.md").trim_end().to_owned(),
             Some(topic) => self
-                .assisting(declarations, environment, |assistant| assistant.help(&topic.text))
+                .with_assistant(declarations, environment, |assistant| assistant.help(&topic.text))
                 .map_err(|error| error.at(topic.span))?,
         };
         Ok(Table::from_rows(Schema::of(&[("Help", Type::String)]), &[vec![Scalar::of(&markdown)]]))
@@ -37,7 +37,7 @@ impl Assistant<'_> {
             Ok(ExprKind::Name(name)) => name.clone(),
             _ => written.trim_end_matches("()").to_owned(),
         };
-        let mut parts = Vec::from_iter(self.users_own(&name)?);
+        let mut parts = Vec::from_iter(self.user_defined(&name)?);
         parts.extend(built_in(&name, |_| true));
         parts.extend(pages::index(&name));
         if parts.is_empty() {
@@ -57,46 +57,47 @@ impl Assistant<'_> {
     pub(super) fn inspect(&mut self, text: &str, cursor: usize) -> Option<String> {
         let (span, name) = name_at(text, cursor).unwrap_or((cursor..cursor, String::new()));
         let is_called = text[span.end..].starts_with('(');
-        let place = Place::find(&mut self.planner, text, span.clone())?;
+        let context = Context::at_end(&mut self.planner, &text[..span.start]);
         let operator = |name| built_in(name, |kind| matches!(kind, Kind::Operator | Kind::Statement));
-        if place.expected == Expected::Operator && place.keyword.is_empty() {
+        if context.expects(&Expected::Operator) {
             return operator(&name);
         }
-        let column = place.columns.iter().chain(place.right.iter().flat_map(|right| right.iter()));
+        let column = context.columns.iter().chain(context.right.iter().flat_map(|right| right.iter()));
         let column = column.filter(|_| !is_called).find(|field| *field.name == name);
-        let is_operand = place.is_at_operator() || place.is_nested;
+        let is_operand = !context.keyword.is_empty() && !context.expects(&Expected::Pipeline)
+            || context.role == Role::Value;
         let named = match column {
-            None if place.command.is_some() && !is_called => self.users_own(&name).ok().flatten(),
-            None if is_called => self.callee(&name, &place).or_else(|| operator(&name)),
-            None => (self.users_own(&name).ok().flatten())
+            None if context.command.is_some() && !is_called => self.user_defined(&name).ok().flatten(),
+            None if is_called => self.callee(&name, &context).or_else(|| operator(&name)),
+            None => (self.user_defined(&name).ok().flatten())
                 .or_else(|| (!is_operand).then(|| operator(&name)).flatten())
                 .or_else(|| built_in(&name, |kind| kind != Kind::Operator)),
             Some(_) => None,
         };
         named
-            .or_else(|| place.calls.iter().rev().find_map(|call| self.callee(call, &place)))
+            .or_else(|| context.calls.iter().rev().find_map(|call| self.callee(&call.function, &context)))
             .or_else(|| {
                 column.map(|field| described("Column", &format!("{}: {}", quote_name(&name), field.ty)))
             })
-            .or_else(|| commands(&text[span.start - place.command?.len()..]))
-            .or_else(|| operator(place.keyword))
+            .or_else(|| commands(&text[context.command?..]))
+            .or_else(|| operator(context.keyword))
     }
 
-    fn callee(&mut self, name: &str, place: &Place) -> Option<String> {
-        let preferred = match place.keyword {
+    fn callee(&mut self, name: &str, context: &Context) -> Option<String> {
+        let preferred = match context.keyword {
             "evaluate" => Kind::Plugin,
             "summarize" | "make-series" => Kind::Aggregate,
             "graph-match" | "graph-shortest-paths" => Kind::GraphFunction,
             _ => Kind::Function,
         };
-        (self.users_own(name).ok().flatten())
+        (self.user_defined(name).ok().flatten())
             .or_else(|| built_in(name, |kind| kind == preferred))
             .or_else(|| built_in(name, |kind| kind != Kind::Operator))
     }
 
     /// A `let`, a stored function or a table, in the order in which a query looks for them.
-    fn users_own(&mut self, name: &str) -> Result<Option<String>> {
-        let (quoted, database) = (quote_name(name), self.names.database);
+    fn user_defined(&mut self, name: &str) -> Result<Option<String>> {
+        let quoted = quote_name(name);
         let table = |schema: &Schema, notes: &str| {
             let columns: Vec<_> =
                 schema.iter().map(|it| format!("\n    {}: {}", quote_name(&it.name), it.ty)).collect();
@@ -110,15 +111,12 @@ impl Assistant<'_> {
             }
             Some(Declared::Unknown) => None,
             None if let Some(definition) = self.names.function(name)? => {
-                let notes = database.function(name)?.map(|function| function.notes).unwrap_or_default();
-                Some(described(
-                    "Stored function",
-                    &format!("{}{quoted}{definition}", commented(&notes.docstring)),
-                ))
+                let docstring = self.function_docstring(name)?;
+                Some(described("Stored function", &format!("{}{quoted}{definition}", commented(&docstring))))
             }
-            None => (self.names.table(name)?).map(|source| {
-                table(source.schema(), &database.table_notes(name).unwrap_or_default().docstring)
-            }),
+            None => {
+                (self.names.table(name)?).map(|source| table(source.schema(), &self.table_docstring(name)))
+            }
         })
     }
 }

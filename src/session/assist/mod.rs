@@ -1,21 +1,20 @@
 //! Completion and help. Both work on unfinished text, and neither reads a row.
 //!
-//! `typed` finds the word at the cursor, `levels` splits the text before it at brackets, statements and
-//! pipes, `place` plans the finished parts to learn the names and columns, and `offers` lists what fits.
+//! `prefix` finds the word at the cursor, and the parser says what it expects there. `context` asks the
+//! planner for the names and columns in scope, and `candidates` lists what fits.
 
+mod candidates;
+mod context;
 mod help;
-mod levels;
-mod offers;
 mod paths;
-mod place;
-mod typed;
+mod prefix;
 
 use std::ops::Range;
 
 use foldhash::HashSet;
 
-use self::place::Place;
-use self::typed::{Form, Typed};
+use self::context::Context;
+use self::prefix::{Form, Prefix};
 use super::catalog::Names;
 use super::kept::Kept;
 use super::{Dialect, Environment, Session};
@@ -53,7 +52,7 @@ impl Session {
     /// What may be written at `cursor`, which counts code points, as Jupyter and Python do.
     pub fn complete(&self, text: &str, cursor: usize, environment: Option<&dyn Environment>) -> Completions {
         let offset = byte_offset(text, cursor);
-        let found = self.assisting(&[], environment, |assistant| Ok(assistant.complete(text, offset)));
+        let found = self.with_assistant(&[], environment, |assistant| Ok(assistant.complete(text, offset)));
         let (span, items) = found.ok().flatten().unwrap_or((offset..offset, Vec::new()));
         let [start, end] = [span.start, span.end].map(|offset| text[..offset].chars().count());
         Completions { replaced: start..end, items }
@@ -67,10 +66,10 @@ impl Session {
         environment: Option<&dyn Environment>,
     ) -> Option<String> {
         let offset = byte_offset(text, cursor);
-        self.assisting(&[], environment, |assistant| Ok(assistant.inspect(text, offset))).ok()?
+        self.with_assistant(&[], environment, |assistant| Ok(assistant.inspect(text, offset))).ok()?
     }
 
-    fn assisting<T>(
+    fn with_assistant<T>(
         &self,
         declarations: &[Declaration],
         environment: Option<&dyn Environment>,
@@ -83,7 +82,7 @@ impl Session {
             planner.is_dry = true;
             planner.declare_kept(&self.kept.declarations())?;
             for (statement, source) in declarations {
-                // A declaration that fails takes only its own name with it.
+                // A declaration that fails does not affect the others.
                 _ = planner.declare(statement, source);
             }
             work(&mut Assistant { names: &names, kept: &self.kept, planner })
@@ -93,18 +92,35 @@ impl Session {
 
 impl Assistant<'_> {
     fn complete(&mut self, text: &str, cursor: usize) -> Option<(Range<usize>, Vec<Completion>)> {
-        let typed = Typed::at(text, cursor)?;
-        let place = Place::find(&mut self.planner, text, typed.span.clone())?;
-        if let Form::String(quote) = typed.form {
-            return place.takes_path().then(|| paths::complete(text, &typed, quote));
+        let prefix = Prefix::at(text, cursor)?;
+        let before = &text[..prefix.span.start];
+        let context = Context::at_end(&mut self.planner, before);
+        if let Form::String(quote) = prefix.form {
+            return context.takes_path().then(|| paths::complete(text, &prefix, quote));
         }
-        let (prefix, mut seen) = (typed.text.to_lowercase(), HashSet::default());
-        let offers = self.offers(&place, &typed.text).into_iter();
-        let items = offers
-            .filter(|offer| offer.name.to_lowercase().starts_with(&prefix))
-            .filter_map(|offer| offer.written(typed.form))
+        let (lowered, mut seen) = (prefix.text.to_lowercase(), HashSet::default());
+        let items = (self.candidates(&context, before, &prefix.text).into_iter())
+            .filter(|candidate| candidate.name.to_lowercase().starts_with(&lowered))
+            .filter_map(|candidate| candidate.written(prefix.form))
             .filter(|item| seen.insert(item.text.clone()));
-        Some((typed.span, items.collect()))
+        Some((prefix.span, items.collect()))
+    }
+
+    /// A stored function's parameter list, with its brackets.
+    fn function_parameters(&self, name: &str) -> Option<String> {
+        Some(self.names.database.function(name).ok()??.parameters().to_owned())
+    }
+
+    fn function_docstring(&self, name: &str) -> Result<String> {
+        Ok(self.names.database.function(name)?.map(|function| function.notes).unwrap_or_default().docstring)
+    }
+
+    fn table_docstring(&self, name: &str) -> String {
+        self.names.database.table_notes(name).unwrap_or_default().docstring
+    }
+
+    fn kept_names(&self) -> impl Iterator<Item = &str> {
+        self.kept.names()
     }
 }
 

@@ -1,15 +1,16 @@
-//! Words a syntax error, and recognises the habits that people bring from other languages.
+//! Syntax errors' messages, with hints for habits from SQL and other languages.
 
-use super::cursor::{Parser, closing};
 use super::keywords::{LIST_OPERATORS, OPERATOR_KEYWORDS, STRING_OPERATORS};
 use super::lexer::{Quoting, TokenKind};
+use super::state::{Parser, closing};
 use crate::error::Error;
 
 impl Parser<'_> {
     /// The error for a current token that is not `wanted`.
     pub fn expected(&mut self, wanted: &str) -> Error {
         let token = self.token;
-        self.ended_early = self.at_end();
+        self.stop_offering();
+        self.errors.ended_early |= self.errors.list.is_empty() && self.at_end();
         if let Some(open) = self.open_brackets.last()
             && (self.at_end()
                 || self.at(";") && open.text != "{" && wanted.ends_with(&format!("{}`", closing(open.text))))
@@ -49,7 +50,7 @@ impl Parser<'_> {
         let error = Error::parse("this string is never closed").at(self.token.span);
         let Some(quoting) = Quoting::of(self.token.text) else { return error };
         let quote = quoting.quote;
-        self.ended_early = quoting.is_multi_line();
+        self.errors.ended_early |= self.errors.list.is_empty() && quoting.is_multi_line();
         if self.token.text.contains(&format!("\\{quote}")) && !quoting.is_verbatim {
             error.hint(format!(
                 "a backslash escapes the quote after it; write paths as @{quote}C:\\dir\\{quote}"

@@ -1,9 +1,12 @@
-//! The parser's place in the text, and the steps and limits that every rule shares.
+//! The parser's position in the text, and the steps and limits that every rule shares.
 
 use super::ast::{Expr, ExprKind, Name};
+use super::completion::{CursorContext, Expected};
 use super::keywords::COMMAND_VERBS;
 use super::lexer::{Token, TokenKind, code_token_at, is_word_char, length_while};
+use super::recovery::{Errors, Resume, Terminator};
 use crate::error::{Error, Result, Span};
+use crate::runtime::stack::descend;
 
 /// How many brackets may be open at once.
 pub const MAX_BRACKET_DEPTH: usize = 500;
@@ -18,16 +21,30 @@ pub(super) struct Parser<'a> {
     /// Where the last consumed token ends.
     pub consumed: usize,
     pub open_brackets: Vec<Token<'a>>,
-    /// Whether an error was due to the text running out.
-    pub ended_early: bool,
+    pub terminator: Terminator,
+    pub errors: Errors,
+    /// Present when the end of the text is an editor's cursor.
+    pub completion: Option<CursorContext>,
     /// The depth of the deepest tree built since the innermost [`Parser::subtree`] began.
-    tree_depth: usize,
+    pub tree_depth: usize,
 }
 
 impl<'a> Parser<'a> {
     pub fn new(text: &'a str) -> Parser<'a> {
-        let token = code_token_at(text, 0);
-        Parser { text, token, consumed: 0, open_brackets: Vec::new(), ended_early: false, tree_depth: 0 }
+        Parser {
+            text,
+            token: code_token_at(text, 0),
+            consumed: 0,
+            open_brackets: Vec::new(),
+            terminator: Terminator::EndOfText,
+            errors: Errors::default(),
+            completion: None,
+            tree_depth: 0,
+        }
+    }
+
+    pub fn until_first_error(text: &'a str) -> Parser<'a> {
+        Parser { errors: Errors { limit: 1, ..Errors::default() }, ..Parser::new(text) }
     }
 
     pub fn after(&self, token: Token) -> Token<'a> {
@@ -48,7 +65,7 @@ impl<'a> Parser<'a> {
     }
 
     pub fn span_from(&self, start: usize) -> Span {
-        Span::new(start, self.consumed)
+        Span::new(start, self.consumed.max(start))
     }
 
     pub fn node(&self, start: usize, kind: ExprKind) -> Expr {
@@ -85,7 +102,22 @@ impl<'a> Parser<'a> {
         self.token.kind == TokenKind::End
     }
 
-    pub fn eat(&mut self, text: &str) -> bool {
+    /// Like [`Parser::at`], for a keyword that completion should offer.
+    pub fn at_keyword(&mut self, keyword: &'static str) -> bool {
+        self.offer(Expected::Keyword(keyword));
+        self.at(keyword)
+    }
+
+    /// Consumes `text` if it comes next. Completion offers it, if it is a word.
+    pub fn eat(&mut self, text: &'static str) -> bool {
+        if self.completion.is_some() && text.starts_with(char::is_alphabetic) {
+            self.offer(Expected::Keyword(text));
+        }
+        self.eat_unoffered(text)
+    }
+
+    /// For a word that is obsolete or has no effect.
+    pub fn eat_unoffered(&mut self, text: &str) -> bool {
         let found = self.at(text);
         if found {
             self.advance();
@@ -93,64 +125,87 @@ impl<'a> Parser<'a> {
         found
     }
 
-    pub fn eat_one_of(&mut self, words: &[&str]) -> Option<Name> {
-        words.contains(&self.token.text).then(|| self.take_token())
+    pub fn eat_one_of(&mut self, words: &[&'static str]) -> Option<Name> {
+        words.iter().any(|word| self.at_keyword(word)).then(|| self.take_token())
     }
 
-    pub fn expect(&mut self, text: &str) -> Result<()> {
+    pub fn expect(&mut self, text: &'static str) -> Result<()> {
         if self.eat(text) { Ok(()) } else { Err(self.expected(&format!("`{text}`"))) }
     }
 
     /// What `rule` reads after `keyword`, if that comes next.
     pub fn clause<T>(
         &mut self,
-        keyword: &str,
+        keyword: &'static str,
         rule: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<Option<T>> {
         self.eat(keyword).then(|| rule(self)).transpose()
     }
 
     /// What `rule` reads after `keyword`, which must come next.
-    pub fn required<T>(&mut self, keyword: &str, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub fn required<T>(
+        &mut self,
+        keyword: &'static str,
+        rule: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         self.expect(keyword)?;
         rule(self)
     }
 
-    /// One or more items with `separator` between them.
-    pub fn separated<T>(
+    /// Items, for as long as `has_next` finds another. An item that fails makes the list fail, but only
+    /// after the other items have been read for their errors.
+    pub fn sequence<T>(
         &mut self,
-        separator: &str,
+        resume: Resume,
         mut item: impl FnMut(&mut Self) -> Result<T>,
+        mut has_next: impl FnMut(&mut Self) -> bool,
     ) -> Result<Vec<T>> {
-        let mut items = vec![item(self)?];
-        while self.eat(separator) {
-            items.push(item(self)?);
+        let (mut items, mut failure) = (Vec::with_capacity(1), None);
+        loop {
+            match self.recovering(resume, &mut item) {
+                Ok(item) => items.push(item),
+                Err(error) => failure = Some(error),
+            }
+            if !has_next(self) {
+                return failure.map_or(Ok(items), Err).inspect_err(|_| self.mark_recovered());
+            }
         }
-        Ok(items)
     }
 
+    /// One or more items with commas between them.
     pub fn list<T>(&mut self, item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
-        self.separated(",", item)
+        self.sequence(Resume::Comma, item, |parser| parser.eat(","))
     }
 
     /// A list that may be empty. A blank line before its first item ends nothing.
     pub fn optional_list<T>(&mut self, item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         let is_empty = matches!(self.token.text, "|" | ")" | "}" | ";" | "." | "");
-        if is_empty { Ok(Vec::new()) } else { self.list(item) }
+        if is_empty && !self.at_cursor() { Ok(Vec::new()) } else { self.list(item) }
     }
 
     /// What `rule` reads between the bracket `open` and its partner. All recursion passes through here.
-    pub fn enclosed<T>(&mut self, open: &str, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub fn enclosed<T>(
+        &mut self,
+        open: &'static str,
+        rule: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         let opening = self.token;
-        self.expect(open)?;
-        if self.open_brackets.len() >= MAX_BRACKET_DEPTH {
+        if self.open_brackets.len() >= MAX_BRACKET_DEPTH && self.at(open) {
             return Err(Error::parse(format!("brackets are nested more than {MAX_BRACKET_DEPTH} deep"))
                 .at(opening.span)
                 .hint("name the inner parts with `let` or `extend`"));
         }
+        self.expect(open)?;
         self.open_brackets.push(opening);
-        let inside = crate::runtime::stack::descend(|| rule(self));
-        let inside = inside.and_then(|inside| self.expect(closing(open)).map(|()| inside));
+        let close = closing(open);
+        let inside = self.ended_by(Terminator::Bracket(close), |parser| descend(|| rule(parser)));
+        let inside = inside.and_then(|inside| self.expect(close).map(|()| inside));
+        if let Err(error) = &inside {
+            // Only braces hold statements, so a `;` means that any other bracket was left open.
+            self.recover(error, if open == "{" { Resume::Bracket } else { Resume::Semicolon });
+            self.eat(close);
+            self.mark_recovered();
+        }
         self.open_brackets.pop();
         inside
     }
@@ -158,19 +213,18 @@ impl<'a> Parser<'a> {
     /// Any number of items in brackets, with an optional comma after the last.
     pub fn enclosed_list<T>(
         &mut self,
-        open: &str,
+        open: &'static str,
         mut item: impl FnMut(&mut Self) -> Result<T>,
     ) -> Result<Vec<T>> {
         let close = closing(open);
-        self.enclosed(open, |parser| {
-            let mut items = Vec::new();
-            while !parser.at(close) {
-                items.push(item(parser)?);
-                if !parser.eat(",") && !parser.at(close) {
-                    return Err(parser.expected(&format!("`,` or `{close}`")));
-                }
-            }
-            Ok(items)
+        let item = |parser: &mut Self| {
+            let item = item(parser)?;
+            let is_whole = parser.at(",") || parser.at(close);
+            if is_whole { Ok(item) } else { Err(parser.expected(&format!("`,` or `{close}`"))) }
+        };
+        self.enclosed(open, |parser| match parser.at(close) {
+            true => Ok(Vec::new()),
+            false => parser.sequence(Resume::Comma, item, |parser| parser.eat(",") && !parser.at(close)),
         })
     }
 
@@ -201,8 +255,12 @@ impl<'a> Parser<'a> {
     /// Whether a new statement may start here without a `;`. A rule asks this before an optional part
     /// that could also be the start of a statement.
     pub fn at_break(&self) -> bool {
+        self.open_brackets.is_empty() && self.at_line_break()
+    }
+
+    /// Whether a blank line comes before this token, or it is a command's dot at the start of a line.
+    pub fn at_line_break(&self) -> bool {
         self.token.starts_line
-            && self.open_brackets.is_empty()
             && (self.token.follows_blank_line
                 || self.command_verb().is_some_and(|verb| COMMAND_VERBS.contains(&verb)))
     }
@@ -219,7 +277,9 @@ impl<'a> Parser<'a> {
     pub fn skip_until(&mut self, is_done: fn(&Self) -> bool) -> Result<()> {
         while !is_done(self) {
             match self.token.text {
-                open @ ("(" | "[" | "{") => self.skip_brackets(open)?,
+                "(" => self.skip_brackets("(")?,
+                "[" => self.skip_brackets("[")?,
+                "{" => self.skip_brackets("{")?,
                 _ if self.token.kind == TokenKind::UnclosedString => return Err(self.expected("a string")),
                 _ => _ = self.advance(),
             }
@@ -227,7 +287,7 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    pub fn skip_brackets(&mut self, open: &str) -> Result<()> {
+    pub fn skip_brackets(&mut self, open: &'static str) -> Result<()> {
         self.enclosed(open, |parser| {
             parser.skip_until(|parser| matches!(parser.token.text, ")" | "]" | "}" | ""))
         })

@@ -6,7 +6,7 @@ use crate::parser::ast::ExprKind;
 use crate::parser::{OPERATOR_KEYWORDS, TokenKind, parse_expression, tokenize};
 use crate::types::quote_string;
 
-pub(super) struct Typed {
+pub(super) struct Prefix {
     /// The bytes that a completion replaces.
     pub span: Range<usize>,
     /// Without quotes and escapes.
@@ -54,12 +54,12 @@ fn is_word_char(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
 }
 
-impl Typed {
+impl Prefix {
     /// `None` in a comment, and at the end of a literal.
-    pub fn at(text: &str, cursor: usize) -> Option<Typed> {
+    pub fn at(text: &str, cursor: usize) -> Option<Prefix> {
         let before = &text[..cursor];
         let Some(last) = tokenize(before).last().filter(|token| token.span.end == cursor) else {
-            return Some(Typed::word(before, cursor));
+            return Some(Prefix::word(before, cursor));
         };
         let start = last.span.start;
         match last.kind {
@@ -72,11 +72,11 @@ impl Typed {
                 let content = string_value(&format!("{}{mark}", last.text))?;
                 let quote = Quote { mark, is_verbatim: last.text.split(mark).next()?.contains('@') };
                 Some(match opening_bracket(&before[..start]) {
-                    Some(bracket) => Typed::bracketed(text, bracket..cursor, content, quote),
-                    None => Typed { span: start..cursor, text: content, form: Form::String(quote) },
+                    Some(bracket) => Prefix::bracketed(text, bracket..cursor, content, quote),
+                    None => Prefix { span: start..cursor, text: content, form: Form::String(quote) },
                 })
             }
-            TokenKind::Symbol if let Some(bracket) = opening_bracket(before) => Some(Typed::bracketed(
+            TokenKind::Symbol if let Some(bracket) = opening_bracket(before) => Some(Prefix::bracketed(
                 text,
                 bracket..cursor,
                 String::new(),
@@ -86,7 +86,7 @@ impl Typed {
                 let is_word = last.kind == TokenKind::Word
                     || matches!(last.text, "!" | "in~" | "!in~")
                     || last.text.ends_with(is_word_char);
-                Some(Typed::word(
+                Some(Prefix::word(
                     before,
                     hyphenated_start(before).unwrap_or(if is_word { start } else { cursor }),
                 ))
@@ -95,15 +95,15 @@ impl Typed {
         }
     }
 
-    fn word(before: &str, start: usize) -> Typed {
-        Typed { span: start..before.len(), text: before[start..].to_owned(), form: Form::Word }
+    fn word(before: &str, start: usize) -> Prefix {
+        Prefix { span: start..before.len(), text: before[start..].to_owned(), form: Form::Word }
     }
 
     /// An editor may have closed the quote and the bracket already.
-    fn bracketed(text: &str, span: Range<usize>, content: String, quote: Quote) -> Typed {
+    fn bracketed(text: &str, span: Range<usize>, content: String, quote: Quote) -> Prefix {
         let rest = text[span.end..].strip_prefix(quote.mark).unwrap_or(&text[span.end..]);
         let end = text.len() - rest.strip_prefix(']').unwrap_or(rest).len();
-        Typed { span: span.start..end, text: content, form: Form::Bracketed(quote) }
+        Prefix { span: span.start..end, text: content, form: Form::Bracketed(quote) }
     }
 }
 
