@@ -96,7 +96,7 @@ impl Parser<'_> {
         let item = self.named()?;
         let to = self.clause("to", |parser| {
             parser.expect("typeof")?;
-            parser.enclosed("(", Self::scalar_type)
+            parser.literal_argument("typeof", Self::scalar_type)
         })?;
         Ok(Expansion { item, to })
     }

@@ -7,6 +7,7 @@ use super::ast::{Expr, Operator, Parameter, Statement};
 use super::grammar::PropertySpec;
 use super::lexer::{Token, TokenKind};
 use super::state::Parser;
+use crate::error::Result;
 
 #[derive(Debug, Default)]
 pub struct CursorContext {
@@ -149,6 +150,16 @@ impl Parser<'_> {
 
     pub fn in_role<T>(&mut self, role: Role, rule: impl FnOnce(&mut Self) -> T) -> T {
         self.within(|| Scope::Role(role), rule)
+    }
+
+    /// The brackets of a form that is written like a call, such as `typeof(long)`.
+    pub fn literal_argument<T>(
+        &mut self,
+        function: &str,
+        rule: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let scope = || Scope::Argument { function: function.into(), position: 0, is_named: false };
+        self.enclosed("(", |parser| parser.within(scope, rule))
     }
 
     /// After a blank line, a word starts a new statement unless the one before it lacks an operand.

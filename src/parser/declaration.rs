@@ -54,7 +54,11 @@ impl Parser<'_> {
             } else {
                 ParameterType::Scalar(parser.scalar_type()?)
             };
-            Ok(Parameter { name, ty, default: parser.clause("=", Self::expression)? })
+            Ok(Parameter {
+                name,
+                ty,
+                default: parser.clause("=", |parser| parser.in_role(Role::Value, Self::expression))?,
+            })
         })
     }
 

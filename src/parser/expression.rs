@@ -283,7 +283,7 @@ impl Parser<'_> {
         let name = self.take_token();
         let inside = self.peek();
         if inside.text != "*" && self.after(inside).text == ")" || self.is_cursor(inside) {
-            return self.enclosed("(", Self::scalar_type).map(ExprKind::Type);
+            return self.literal_argument("typeof", Self::scalar_type).map(ExprKind::Type);
         }
         self.skip_brackets("(")?;
         Ok(ExprKind::Call(Call { name, arguments: Vec::new() }))

@@ -101,8 +101,9 @@ impl Parser<'_> {
 
     /// `datetime(2024-01-01 10:00)` and its like, whose content is raw text or one string.
     fn bracketed_value(&mut self, ty: Type) -> Result<Value<'static>> {
-        let start = self.advance().span.start;
-        let text = self.enclosed("(", |parser| {
+        let word = self.advance();
+        let start = word.span.start;
+        let text = self.literal_argument(word.text, |parser| {
             if parser.token.kind == TokenKind::String {
                 return parser.string();
             }
@@ -137,7 +138,9 @@ impl Parser<'_> {
             "{" => Dynamic::bag(self.enclosed_list("{", |parser| {
                 Ok((parser.string()?, parser.required(":", Self::dynamic_value)?))
             })?),
-            "dynamic" => self.required("dynamic", |parser| parser.enclosed("(", Self::dynamic_value))?,
+            "dynamic" => {
+                self.required("dynamic", |parser| parser.literal_argument("dynamic", Self::dynamic_value))?
+            }
             "null" => self.expect("null").map(|()| Dynamic::new(Value::Null))?,
             _ if self.token.kind == TokenKind::String => Dynamic::new(self.string()?),
             _ => match self.plain_value()? {

@@ -110,9 +110,9 @@ impl<'a> Parser<'a> {
             "project-away" => Kind::ProjectAway(self.optional_list(Self::name_pattern)?),
             "project-by-names" => Kind::ProjectByNames(self.list(Self::expression)?),
             "project-keep" => Kind::ProjectKeep(self.list(Self::name_pattern)?),
-            "project-rename" => Kind::ProjectRename(
-                self.optional_list(|parser| Ok((parser.name()?, parser.required("=", Self::column_name)?)))?,
-            ),
+            "project-rename" => Kind::ProjectRename(self.optional_list(|parser| {
+                Ok((parser.column_name()?, parser.required("=", Self::column_name)?))
+            })?),
             "project-reorder" => Kind::ProjectReorder(self.optional_list(|parser| {
                 Ok((parser.name_pattern()?, parser.eat_one_of(&["asc", "desc", "granny-asc", "granny-desc"])))
             })?),

@@ -33,11 +33,19 @@ pub(super) struct Errors {
     pub ended_early: bool,
     /// Where the last recovery stopped. An error found there is a consequence of the one before it.
     pub resumed_at: Option<usize>,
+    /// How many brackets recovery has left unclosed. Their partners may yet come, and are no new errors.
+    pub unclosed_brackets: usize,
 }
 
 impl Default for Errors {
     fn default() -> Errors {
-        Errors { list: Vec::new(), limit: MAX_ERRORS, ended_early: false, resumed_at: None }
+        Errors {
+            list: Vec::new(),
+            limit: MAX_ERRORS,
+            ended_early: false,
+            resumed_at: None,
+            unclosed_brackets: 0,
+        }
     }
 }
 
@@ -57,7 +65,10 @@ impl Parser<'_> {
 
     #[cold]
     pub fn recover(&mut self, error: &Error, resume: Resume) {
-        if self.errors.resumed_at != Some(self.start()) && self.errors.list.len() < self.errors.limit {
+        let is_stray_bracket = matches!(self.token.text, ")" | "]" | "}") && !self.at_closing_bracket();
+        if is_stray_bracket && self.errors.unclosed_brackets > 0 {
+            self.errors.unclosed_brackets -= 1;
+        } else if self.errors.resumed_at != Some(self.start()) && self.errors.list.len() < self.errors.limit {
             self.errors.list.push(error.clone());
         }
         if self.errors.list.len() == self.errors.limit {
@@ -115,7 +126,7 @@ impl Parser<'_> {
     pub fn expect_stage_end(&mut self) -> Result<()> {
         let is_end = match self.token.text {
             "|" => true,
-            "," => !self.open_brackets.is_empty(),
+            "," if !self.open_brackets.is_empty() => true,
             _ => self.at_closing_bracket() || self.at_statement_end(),
         };
         if is_end { Ok(()) } else { Err(self.expected_terminator()) }

@@ -52,14 +52,16 @@ impl Parser<'_> {
                 | "external_data"
                 | "inline_external_table"
                 | "materialized-view-combine"
-        ) && (self.peek().text == "(" || self.is_name_before(self.peek(), "="))
+        ) && (self.peek().text == "(" || self.is_name_before(self.peek(), "=") || self.is_cursor(self.peek()))
     }
 
     /// Tells these keywords from columns and functions of the same names by what follows them.
     fn at_source_operator(&self) -> bool {
         match self.token.text {
             "range" => {
-                self.after_name(self.peek()).is_some_and(|next| next.text == "from" || self.is_cursor(next))
+                let after_name = self.after_name(self.peek());
+                after_name.is_some_and(|next| next.text == "from")
+                    || self.is_cursor(after_name.unwrap_or(self.peek()))
             }
             "evaluate" => self.is_word(self.peek()),
             "print" | "union" | "find" | "search" | "macro-expand" => {

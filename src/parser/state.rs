@@ -203,7 +203,7 @@ impl<'a> Parser<'a> {
         if let Err(error) = &inside {
             // Only braces hold statements, so a `;` means that any other bracket was left open.
             self.recover(error, if open == "{" { Resume::Bracket } else { Resume::Semicolon });
-            self.eat(close);
+            self.errors.unclosed_brackets += usize::from(!self.eat(close));
             self.mark_recovered();
         }
         self.open_brackets.pop();

@@ -256,6 +256,7 @@ fn shift_tab_describes_what_the_cursor_is_in() {
         ("print 'é𝄞', str¦len('a')", "strlen(text: string) -> long"),
         ("Logs | extend substring(User¦, strlen(User), ", "### `substring`"),
         ("Logs | extend substring(User, strlen(User), ¦", "### `substring`"),
+        ("print dynamic([1, ¦", "### `dynamic`"),
         ("Logs | count¦", "T | count"),
         ("Logs | summarize count(¦)", "count("),
         ("Logs | where User !ha¦s 'x'", "text has text -> bool"),

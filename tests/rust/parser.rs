@@ -412,6 +412,7 @@ fn recovery_finds_each_independent_error() {
         ("datatable(a: strng, b: long c, d: lng)[1] | cuont", &["strng", "c", "lng", "cuont"]),
         ("T | where f(a)) | cuont", &[")", "cuont"]),
         ("T | scan with (step a b; step c: d ==;) | cuont", &["b", ";", "cuont"]),
+        ("print f(1; 2) | cuont", &["(", "cuont"]),
         ("let a = f(g(1; T | cuont", &["(", "cuont"]),
         ("T | where (a == 1\n\nU | cuont", &["U", "cuont"]),
         ("T | wehre\n\nwhere x\n.shwo", &["wehre", "where"]),
