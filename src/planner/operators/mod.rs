@@ -20,7 +20,7 @@ mod top_nested;
 mod union;
 
 pub(super) use literal::schema;
-pub(super) use properties::choice;
+pub(super) use properties::{choice, word};
 pub(super) use several::may_give_several;
 
 use super::scope::Meaning;
@@ -28,6 +28,7 @@ use super::tables::as_table;
 use super::{Binding, Planner, Row};
 use crate::error::{Error, Result};
 use crate::parser::ast::{self, OperatorKind as Kind};
+use crate::parser::grammar;
 use crate::plan::{Op, Plan};
 pub(super) use subquery::OpenSubquery;
 
@@ -177,7 +178,7 @@ impl Planner<'_> {
             Kind::Sample(count) => self.sample(input, count),
             Kind::SampleDistinct { count, of } => self.sample_distinct(input, count, of),
             Kind::Consume => self
-                .properties(operator, ["decodeblocks"])
+                .properties(operator, &grammar::CONSUME)
                 .map(|_| Plan::new(Default::default(), Op::Consume(input.clone()))),
             Kind::Reduce(by) => self.reduce(input, by, operator),
             Kind::Getschema => Ok(literal::getschema(input)),
