@@ -26,11 +26,8 @@ pub fn open<'a>(
         needed.push(reading(needed[needed.len() - 1].clone(), [condition]));
     }
     needed.reverse();
-    // A condition that can fail must see the rows that those after it would drop.
-    let leading = conditions.iter().take_while(|condition| !condition.can_fail);
-    let can_fail = conditions.iter().any(|condition| condition.can_fail);
-    let later = demand.predicates.iter().filter(|_| !can_fail).cloned();
-    let predicates = leading.filter_map(predicate).chain(later).take(MOST_PREDICATES).collect();
+    let predicates = conditions.iter().filter_map(predicate).chain(demand.predicates.iter().cloned());
+    let predicates = predicates.take(MOST_PREDICATES).collect();
     let upstream = Demand { predicates, ..upstream(&input.schema, demand.read(), conditions) };
     let is_windowed = conditions.iter().any(|condition| condition.is_windowed);
     row_wise(input, upstream, is_windowed, control, move |mut batch: Batch| {
@@ -39,7 +36,9 @@ pub fn open<'a>(
             let truth = evaluate(condition, &batch, control)?.truth();
             let passed = passing.take().map_or_else(|| truth.clone(), |passing| &passing & &truth);
             // While most rows pass, testing the others too costs less than moving them all.
-            if index + 1 == conditions.len() || (!is_windowed && passed.set_bits() < batch.rows() / 4) {
+            let narrows =
+                |next: &Expr| !is_windowed && (next.can_fail || passed.set_bits() < batch.rows() / 4);
+            if conditions.get(index + 1).is_none_or(narrows) {
                 batch = batch.keeping(&needed[index + 1]).filter(&passed);
             } else {
                 passing = Some(passed);

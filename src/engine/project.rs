@@ -27,10 +27,8 @@ pub fn open<'a>(
     let computed =
         || demand.read().map(|(index, _)| &columns[index]).filter(|expr| expr.as_column().is_none());
     let carried = demand.read().filter_map(|(index, paths)| Some((columns[index].as_column()?, paths)));
-    let can_fail = computed().any(|expr| expr.can_fail);
-    let predicates = demand.predicates.iter().filter(|_| !can_fail);
     let upstream = Demand {
-        predicates: predicates.filter_map(|it| on_input(it, &columns[it.column])).collect(),
+        predicates: demand.predicates.iter().filter_map(|it| on_input(it, &columns[it.column])).collect(),
         limit: demand.limit,
         ..upstream(&input.schema, carried, computed())
     };

@@ -13,7 +13,6 @@ const NO_NODES: &str = "queries run on this machine, not on a cluster; put the n
 pub fn functions() -> Vec<Function> {
     vec![
         Function::new("assert", "Fails the query with a message unless a constant condition holds.")
-            .failing()
             .example("assert(2 > 1, 'numbers are broken')", "true")
             .form("(const condition: bool, const message: string) -> bool", prepare(assert)),
         Function::new(

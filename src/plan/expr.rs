@@ -23,7 +23,7 @@ pub struct Node {
     pub reads_columns: bool,
     pub is_volatile: bool,
     pub is_windowed: bool,
-    /// Whether it calls a function whose purpose is to fail. See [`Properties::can_fail`].
+    /// Whether it calls a function that some values make fail. See [`Properties::can_fail`].
     pub can_fail: bool,
     /// This node's results over its argument's dictionary.
     pub memo: DictionaryMemo,

@@ -58,17 +58,14 @@ fn cost(expr: &Expr) -> usize {
     own + descend(|| expr.arguments.iter().map(cost).sum::<usize>())
 }
 
-fn is_movable(condition: &Expr) -> bool {
-    !(condition.is_windowed || condition.is_volatile || condition.can_fail)
-}
-
 fn push(input: &Plan, mut conditions: Vec<Expr>, hops: usize) -> Plan {
     let is_unlimited = input.follows_innerunique;
     let hops = if is_unlimited { MOST_HOPS } else { hops };
+    let is_movable = |it: &Expr| !(it.is_windowed || it.is_volatile) && (is_unlimited || !it.can_fail);
     if conditions.is_empty() || hops == 0 || !conditions.iter().all(is_movable) {
         return filtered(input, conditions);
     }
-    conditions.sort_by_cached_key(cost);
+    conditions.sort_by_cached_key(|it| if it.can_fail { usize::MAX } else { cost(it) });
     // Moves below `below` the conditions whose columns all have a counterpart there.
     let mut lower = |below: &Plan, counterpart: &dyn Fn(usize) -> Option<Expr>| {
         let mut moved = Vec::new();

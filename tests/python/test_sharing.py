@@ -158,7 +158,7 @@ def test_a_forked_child_keeps_its_appends_after_the_parent_closes(path, run_pyth
 
 @pytest.fixture(params=["memory", "delete", "wal"])
 def client(request, tmp_path):
-    path = None if request.param == "memory" else tmp_path / "shared.db"
+    path = ":memory:" if request.param == "memory" else tmp_path / "shared.db"
     with Client(path) as client:
         client.query(".create table T (n: long, s: string)")
         if path:

@@ -13,15 +13,15 @@ const TABLES: &str = "
 #[test]
 fn plans_match_their_snapshots() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/plans");
-    let (mut session, mut count) = (session(), 0);
-    last(&mut session, TABLES, &Control::default()).unwrap();
+    let (session, mut count) = (session(), 0);
+    last(&session, TABLES, &Control::default()).unwrap();
     let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     for path in paths.filter(|path| path.extension().is_some_and(|it| it == "kql")) {
         let (expected, mut actual) = (std::fs::read_to_string(&path).unwrap(), Vec::new());
         for case in format!("\n{expected}").split("\n--- ").skip(1) {
             let (title, case) = case.split_once('\n').unwrap();
             let query = case.split("\n==>").next().unwrap().trim_end();
-            let plan = last(&mut session, &format!(".show queryplan <| {query}"), &Control::default());
+            let plan = last(&session, &format!(".show queryplan <| {query}"), &Control::default());
             let plan = plan.unwrap_or_else(|error| panic!("{title}\n{error}"));
             let lines: Vec<&str> = plan.cells(0).map(|line| line.as_str()).collect();
             actual.push(format!("--- {title}\n{query}\n==>\n{}\n", lines.join("\n")));

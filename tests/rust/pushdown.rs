@@ -89,8 +89,12 @@ fn a_test_that_a_missing_value_passes_is_no_predicate() {
 }
 
 #[test]
-fn no_predicate_passes_a_call_that_can_fail() {
-    assert_eq!(predicates("T | where n > 0 | where assert(false, 'stop') | where n in (1)"), ["n Greater 0"]);
+fn a_condition_that_can_fail_sees_no_row_that_was_dropped() {
+    for guard in ["where n < 9", "join kind=inner (range n from 1 to 3 step 1) on n"] {
+        let query =
+            format!("datatable(n: long)[1, 2, 3, 1000000000] | {guard} | where strrep('a', n) == 'aa'");
+        assert_eq!(last(&session(), &query, &Control::default()).unwrap().rows().count(), 1, "{guard}");
+    }
 }
 
 #[test]
@@ -129,21 +133,21 @@ fn a_materialized_table_is_read_once_and_only_when_scanned() {
 
 #[test]
 fn a_mistake_in_a_subquery_is_reported_before_its_input_runs() {
-    let query = "print n = 1 | where assert(false, 'ran') | partition by n (project absent)";
-    let error = last(&mut session(), query, &Control::default()).map(drop).unwrap_err().to_string();
+    let query = "range n from 1 to 2 step 1 | where strrep('a', n * 1000000000) == '' | partition by n (project absent)";
+    let error = last(&session(), query, &Control::default()).map(drop).unwrap_err().to_string();
     assert!(error.contains("no column `absent`"), "{error}");
 }
 
 #[test]
 fn in_skips_extents_and_row_groups() {
-    let (mut session, folder) = (session(), tempfile::TempDir::new().unwrap());
+    let (session, folder) = (session(), tempfile::TempDir::new().unwrap());
     let path = folder.path().join("n.parquet").display().to_string();
     let store =
         format!(".set N <| range n from 1 to {} step 1; .export to parquet (@'{path}') <| N", 3 * BATCH_ROWS);
-    last(&mut session, &store, &Control::default()).unwrap();
-    let mut read = |query: &str| {
+    last(&session, &store, &Control::default()).unwrap();
+    let read = |query: &str| {
         let control = Control::default();
-        (rows(&last(&mut session, query, &control).unwrap()).len(), control.rows_read())
+        (rows(&last(&session, query, &control).unwrap()).len(), control.rows_read())
     };
     assert_eq!(read("N | where n in (-1, 2, 3)"), (2, BATCH_ROWS as u64));
     assert_eq!(read(&format!("file(@'{path}') | where n in (-1, 0)")), (0, 0));

@@ -151,7 +151,12 @@ fn call_every_way(
                     Kernel::Both(_, row) if way == Way::Rows => Kernel::Row(row),
                     other => other,
                 };
-                let column = kernel.run(&columns, &Context { rows: 2, ty, control: &control }).ok()?;
+                let column = kernel.run(&columns, &Context { rows: 2, ty, control: &control });
+                assert!(
+                    column.is_ok() || bound.properties.can_fail,
+                    "the entry must declare that it can fail"
+                );
+                let column = column.ok()?;
                 assert_eq!((column.ty(), column.len()), (ty, 2));
                 vec![column]
             }

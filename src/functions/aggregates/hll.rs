@@ -27,14 +27,14 @@ pub fn functions() -> Vec<Function> {
         Function::aggregate("hll_merge", "One sketch from a group's sketches, which must have the same accuracy.")
             .example("range n from 1 to 50 step 1 | summarize h = hll(n % 8) by n % 3 | summarize dcount_hll(hll_merge(h))", "8")
             .form("(sketch: dynamic) -> dynamic", collect(|group, out| merge(group.values(0), out))),
-        Function::new("hll_merge", "One sketch from several, which must have the same accuracy.")
+        Function::new("hll_merge", "One sketch from several, which must have the same accuracy.").failing()
             .naming(Naming::Fixed("hll_merged_result"))
             .example("range n from 1 to 5 step 1 | summarize a = hll(n), b = hll(n + 2) | project dcount_hll(hll_merge(a, b))", "7")
             .form(
                 "(first: dynamic, other...: dynamic) -> dynamic",
                 write(|out: &mut ColumnBuilder, sketches: &[Value]| merge(sketches.iter().copied(), out)),
             ),
-        Function::new("dcount_hll", "The number of distinct values in a sketch made by `hll`.")
+        Function::new("dcount_hll", "The number of distinct values in a sketch made by `hll`.").failing()
             .naming(Naming::Prefixed("dcount_hll"))
             .example("datatable(user: string)['ida', 'bo', 'ida'] | summarize h = hll(user) | project dcount_hll(h)", "2")
             .form("(sketch: dynamic) -> long", row(|sketch: Option<Value>| sketch.map_or(Ok(0), |sketch| Ok(read(sketch)?.1.len())))),

@@ -26,7 +26,7 @@ pub fn functions() -> Vec<Function> {
             .naming(Naming::Prefixed("merge_tdigests"))
             .example("range n from 1 to 9 step 1 | summarize d = tdigest(n) by n % 2 | summarize percentile_tdigest(tdigest_merge(d), 50)", "5")
             .form("(digest: dynamic) -> dynamic", collect(|group, out| write_digest(read(group.values(0))?, out))),
-        Function::new("merge_tdigest", "One digest from several, which must be of one type.")
+        Function::new("merge_tdigest", "One digest from several, which must be of one type.").failing()
             .alias("tdigest_merge")
             .naming(Naming::Fixed("tdigests_merge_result"))
             .example("range n from 1 to 4 step 1 | summarize a = tdigest(n), b = tdigest(-n) | project percentile_tdigest(merge_tdigest(a, b), 50)", "-1")
@@ -34,12 +34,12 @@ pub fn functions() -> Vec<Function> {
                 "(digest...: dynamic) -> dynamic",
                 write(|out: &mut ColumnBuilder, digests: &[Value]| write_digest(read(digests.iter().copied())?, out)),
             ),
-        Function::new("percentile_tdigest", "A percentile of the values in a digest, as a dynamic value or as the given type.")
+        Function::new("percentile_tdigest", "A percentile of the values in a digest, as a dynamic value or as the given type.").failing()
             .naming(Naming::Prefixed("percentile_tdigest"))
             .example("range n from 1 to 8 step 1 | summarize d = tdigest(n) | project percentile_tdigest(d, 25, typeof(real))", "2.0")
             .form("(digest: dynamic, percent: real) -> dynamic", write(percentile))
             .form("(digest: dynamic, percent: real, as: type) -> type", write(percentile)),
-        Function::new("percentiles_array_tdigest", "Several percentiles of a digest, as an array. The percentages may be an array too.")
+        Function::new("percentiles_array_tdigest", "Several percentiles of a digest, as an array. The percentages may be an array too.").failing()
             .alias("percentile_array_tdigest")
             .naming(Naming::Prefixed("percentile_tdigest"))
             .example("range n from 1 to 8 step 1 | summarize d = tdigest(n) | project percentiles_array_tdigest(d, 25, 100)", "[2,8]")
@@ -48,10 +48,10 @@ pub fn functions() -> Vec<Function> {
                 "(digest: dynamic, percent...: real|dynamic, as: type) -> dynamic",
                 prepare(|call| Ok(percentiles(call.ty(call.arguments.len() - 1)))),
             ),
-        Function::new("rank_tdigest", "How many of a digest's values are at or below a value.")
+        Function::new("rank_tdigest", "How many of a digest's values are at or below a value.").failing()
             .example("range n from 1 to 8 step 1 | summarize d = tdigest(n) | project rank_tdigest(d, 6)", "6.0")
             .form("(digest: dynamic, value: any) -> real", rank(|below, _| below)),
-        Function::new("percentrank_tdigest", "The percentage of a digest's values that are at or below a value.")
+        Function::new("percentrank_tdigest", "The percentage of a digest's values that are at or below a value.").failing()
             .example("range n from 1 to 8 step 1 | summarize d = tdigest(n) | project percentrank_tdigest(d, 6)", "75.0")
             .form("(digest: dynamic, value: any) -> real", rank(|below, total| 100.0 * below / total)),
     ]

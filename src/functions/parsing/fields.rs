@@ -23,6 +23,7 @@ pub fn functions() -> Vec<Function> {
                 }),
             ),
         Function::new("parse_command_line", "An array of a command's arguments, as Windows splits them.")
+            .failing()
             .example(r#"parse_command_line('net user "Ana Lee"', 'windows')"#, r#"["net","user","Ana Lee"]"#)
             .form(
                 "(command: text, parser: string) -> dynamic",

@@ -28,7 +28,7 @@ pub fn functions() -> Vec<Function> {
         Function::new(
             "parse_user_agent",
             "A bag of `Browser`, `OperatingSystem` or `Device`, given `browser`, `os`, `device` or an array of them.",
-        )
+        ).failing()
         .example("parse_user_agent('Mozilla/5.0 (Windows NT 10.0; Win64; x64)', 'os').OperatingSystem.Family", r#""Windows""#)
         .form("(agent: string, look_for: dynamic|string = 'browser') -> dynamic", specialised(1..2, parser)),
     ]

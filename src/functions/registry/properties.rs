@@ -8,7 +8,7 @@ use crate::types::Scalar;
 pub struct Properties {
     /// Orders a filter's conditions. `None` goes by the arguments: 1 for numbers, and 20 for text.
     pub cost: Option<usize>,
-    /// Failing is its purpose, so it must see exactly the rows that reach it, and no condition may pass it.
+    /// Some values make it fail, so a condition that calls it must stay behind the operators that drop rows.
     pub can_fail: bool,
     /// Written between its two arguments.
     pub is_operator: bool,

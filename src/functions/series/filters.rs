@@ -30,6 +30,7 @@ pub fn functions() -> Vec<Function> {
             "series_iir",
             "A filter that also feeds on its own output, as a running total or exponential smoothing does.",
         )
+        .failing()
         .naming(Naming::Argument)
         .example("series_iir(dynamic([8, 0, 0]), dynamic([1]), dynamic([2, -1]))", "[4.0,2.0,1.0]")
         .form("(series: dynamic, numerators: dynamic, denominators: dynamic) -> dynamic", row(iir)),

@@ -91,7 +91,7 @@ pub fn functions() -> Vec<Function> {
             Function::new(
                 "series_fit_poly",
                 "The best polynomial, as `rsquare`, `coefficients` (highest power first), `variance`, `rvariance` and `poly_fit`.",
-            )
+            ).failing()
             .example(
                 "print s = dynamic([3, 12, 27]) | extend (r2, c) = series_fit_poly(s, dynamic(null), 2) | project round(toreal(c[0]), 6)",
                 "3.0",

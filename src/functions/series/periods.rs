@@ -32,7 +32,7 @@ pub fn functions() -> Vec<Function> {
             Function::new(
                 "series_periods_detect",
                 "The strongest `periods`, in points, and their `scores` from 0 to 1. Zeros stand for those not found.",
-            )
+            ).failing()
             .example(
                 "range x from 1 to 60 step 1 | summarize s = make_list(x % 6) | extend (p, score) = series_periods_detect(s, 0, 30, 2) | project p",
                 "[6.0,0.0]",
@@ -42,7 +42,7 @@ pub fn functions() -> Vec<Function> {
             row(detect),
         ),
         with_results(
-            Function::new("series_periods_validate", "The given `periods`, and their `scores` from 0 to 1.").example(
+            Function::new("series_periods_validate", "The given `periods`, and their `scores` from 0 to 1.").failing().example(
                 "range x from 1 to 60 step 1 | summarize s = make_list(x % 6) | extend (p, score) = series_periods_validate(s, 6, 9) | project series_greater(score, 0.9)",
                 "[true,false]",
             ),

@@ -29,6 +29,7 @@ pub fn functions() -> Vec<Function> {
             "format_bytes",
             "A size in `Bytes`, `KB`, `MB` and so on to `EB`, each 1,024 of the last.",
         )
+        .failing()
         .naming(Naming::Argument)
         .example("format_bytes(1536000, 2)", r#""1.46 MB""#)
         .form("(size: real, precision: long = 0, unit?: string) -> string", write(format_bytes)),

@@ -32,6 +32,7 @@ pub fn functions() -> Vec<Function> {
         .example("strcat_array(dynamic(['ssh', 22]), ':')", r#""ssh:22""#)
         .form("(array: dynamic, delimiter: text) -> string", write(join_array)),
         Function::new("strrep", "Repeats a value's text, up to 67,108,864 times.")
+            .failing()
             .example("strrep('ab', 3, '-')", r#""ab-ab-ab""#)
             .form("(value: text, count: long, delimiter?: text) -> string", write(repeat)),
         Function::new("strlen", "The number of code points in a string.")
