@@ -2,7 +2,7 @@
 
 use polars_arrow::bitmap::Bitmap;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::functions::{Context, Nature};
 use crate::plan::{Expr, ExprKind};
 use crate::runtime::Control;
@@ -14,6 +14,7 @@ pub fn evaluate(expr: &Expr, batch: &Batch, control: &Control) -> Result<Column>
     match &expr.kind {
         ExprKind::Column(index) => return Ok(batch.columns()[*index].clone()),
         ExprKind::Constant(value) => return Ok(value.repeat(rows)),
+        ExprKind::Unknown => return Err(Error::undecided()),
         _ if rows == 0 => return Ok(Column::nulls(expr.ty, 0)),
         ExprKind::And => return connect(&expr.arguments, false, batch, control),
         ExprKind::Or => return connect(&expr.arguments, true, batch, control),

@@ -121,7 +121,7 @@ fn fixed_width(ty: Type) -> Option<usize> {
         Type::Int => Some(4),
         Type::Long | Type::Real | Type::Datetime | Type::Timespan => Some(8),
         Type::Decimal | Type::Guid => Some(16),
-        Type::String | Type::Dynamic => None,
+        Type::String | Type::Dynamic | Type::Unknown => None,
     }
 }
 

@@ -174,7 +174,7 @@ fn read(ty: Type, text: &str) -> Option<Value<'static>> {
             .map(Value::Datetime),
         Type::Timespan => Timespan::parse(text).map(Value::Timespan),
         Type::Guid => parse_guid(text).map(Value::Guid),
-        Type::String | Type::Dynamic => None,
+        Type::String | Type::Dynamic | Type::Unknown => None,
     }
 }
 

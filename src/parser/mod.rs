@@ -21,9 +21,7 @@ mod state;
 mod statement;
 mod string;
 
-use std::sync::Arc;
-
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, SourceText};
 use ast::{Expr, Function, Statement};
 pub use completion::{CursorContext, Expected, Role, Scope, context_at_end};
 pub use keywords::{OPERATOR_KEYWORDS, SOURCE_ONLY_OPERATORS, SOURCE_OPERATORS};
@@ -85,10 +83,10 @@ fn parse_whole<'a, T>(text: &'a str, rule: fn(&mut Parser<'a>) -> Result<T>) -> 
     let mut parser = Parser::until_first_error(text);
     let tree = rule(&mut parser)
         .and_then(|tree| if parser.at_end() { Ok(tree) } else { Err(parser.expected_terminator()) });
-    parser.errors.list.pop().map_or(tree, Err).map_err(|error| error.in_source(&Arc::from(text)))
+    parser.errors.list.pop().map_or(tree, Err).map_err(|error| error.in_source(&SourceText::from(text)))
 }
 
 fn with_source(errors: Vec<Error>, text: &str) -> Vec<Error> {
-    let source = Arc::from(text);
+    let source = SourceText::from(text);
     errors.into_iter().map(|error| error.in_source(&source)).collect()
 }

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use crate::error::{Error, ErrorKind, Span};
+use crate::error::{Error, ErrorKind, SourceText, Span};
 use crate::functions::{Kernel, Nature, Properties, Pushdown};
 use crate::runtime::stack::descend;
 use crate::source::Step;
@@ -23,6 +23,8 @@ pub struct Node {
     pub reads_columns: bool,
     pub is_volatile: bool,
     pub is_windowed: bool,
+    /// Whether it depends on an [`ExprKind::Unknown`].
+    pub is_unknown: bool,
     /// Whether it calls a function that some values make fail. See [`Properties::can_fail`].
     pub can_fail: bool,
     /// This node's results over its argument's dictionary.
@@ -33,6 +35,8 @@ pub struct Node {
 pub enum ExprKind {
     Column(usize),
     Constant(Scalar),
+    /// Only while binding without data: a value that data would decide, such as that of `toscalar`.
+    Unknown,
     Cast,
     And,
     Or,
@@ -84,7 +88,7 @@ impl From<Call> for ExprKind {
 #[derive(Clone)]
 pub struct Origin {
     pub span: Span,
-    pub source: Arc<str>,
+    pub source: SourceText,
 }
 
 impl Expr {
@@ -100,6 +104,8 @@ impl Expr {
                 || arguments.iter().any(|argument| argument.reads_columns),
             is_volatile: nature == Nature::Volatile || arguments.iter().any(|argument| argument.is_volatile),
             is_windowed: nature == Nature::Window || arguments.iter().any(|argument| argument.is_windowed),
+            is_unknown: matches!(kind, ExprKind::Unknown)
+                || arguments.iter().any(|argument| argument.is_unknown),
             can_fail: can_fail || arguments.iter().any(|argument| argument.can_fail),
             memo: DictionaryMemo::default(),
             kind,
@@ -118,7 +124,11 @@ impl Expr {
     }
 
     pub fn null(ty: Type) -> Expr {
-        Expr::constant(Scalar::null(ty))
+        if ty == Type::Unknown { Expr::unknown(ty) } else { Expr::constant(Scalar::null(ty)) }
+    }
+
+    pub fn unknown(ty: Type) -> Expr {
+        Expr::new(ExprKind::Unknown, Vec::new(), ty)
     }
 
     pub fn as_column(&self) -> Option<usize> {

@@ -100,9 +100,11 @@ impl Plan {
             can_be_lifted && inputs.iter().all(|input| input.is_liftable && input.subtable == subtable);
         let constants = match &op {
             Op::Project { input, columns } => (columns.iter())
-                .map(|column| match column.as_constant() {
-                    Some(_) => Some(column.clone()),
-                    None => input.constant_column(column.as_column()?),
+                .map(|column| {
+                    match column.as_constant().is_some() || column.is_unknown && column.is_invariant() {
+                        true => Some(column.clone()),
+                        false => input.constant_column(column.as_column()?),
+                    }
                 })
                 .collect(),
             Op::Filter { input, .. } | Op::Sort { input, .. } | Op::Take { input, .. } => {

@@ -190,6 +190,7 @@ fn expr(node: &Expr, columns: &[String]) -> String {
     match &node.kind {
         ExprKind::Column(index) => columns[*index].clone(),
         ExprKind::Constant(value) => constant(value),
+        ExprKind::Unknown => "?".into(),
         ExprKind::Cast => format!("to{}({})", node.ty, plain(&node.arguments[0])),
         ExprKind::And => operands.collect::<Vec<_>>().join(" and "),
         ExprKind::Or => operands.collect::<Vec<_>>().join(" or "),

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use crate::keys::Direction;
+use crate::parser::ast::Name;
 use crate::plan::{Aggregation, Expr, Op, Plan};
-use crate::types::{Field, Provenance};
+use crate::types::{Field, Provenance, Schema, Table, Type};
 
 pub(super) type NamedExpr = (Arc<str>, Expr);
 
@@ -15,6 +16,33 @@ fn field((name, expr): &NamedExpr) -> Field {
 }
 
 impl Plan {
+    /// For binding without data.
+    pub(super) fn without_rows(schema: Schema) -> Plan {
+        Plan::scan(Arc::new(Table::new(schema, Vec::new())))
+    }
+
+    /// A table of which nothing is known, so that any column may be named and its rows may be in order.
+    pub(super) fn open() -> Plan {
+        Plan::without_rows(vec![Field::wildcard()].into()).serialized(true)
+    }
+
+    /// If the schema is open, the `names` that it lacks become columns of unknown type.
+    pub(super) fn assuming<'n>(&self, names: impl Iterator<Item = &'n Name>) -> Plan {
+        if !self.schema.is_open() {
+            return self.clone();
+        }
+        let absent = names.filter(|name| self.schema.position(&name.text).is_none());
+        self.project(overlay(
+            self.columns(),
+            absent.map(|name| (name.text.as_str().into(), Expr::unknown(Type::Unknown))),
+        ))
+    }
+
+    /// These columns, and further ones that only data could name.
+    pub(super) fn opened(&self) -> Plan {
+        if self.schema.is_open() { self.clone() } else { self.append(Plan::open().columns()) }
+    }
+
     /// Each column under its own name.
     pub(super) fn columns(&self) -> Vec<NamedExpr> {
         (0..self.schema.len()).map(|index| (self.schema[index].name.clone(), self.column(index))).collect()

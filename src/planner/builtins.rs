@@ -1,9 +1,9 @@
 //! Calls: to the registry's functions, and to the few that are about the query itself.
 
 use super::scope::Meaning;
-use super::{Binding, Planner, Row};
+use super::{Binding, Planner, Row, Symbol};
 use crate::error::{Error, Result, Span};
-use crate::functions::{self, Argument, Body, Function, Nature};
+use crate::functions::{self, Argument, Body, Function, Nature, ResolvedCall};
 use crate::parser::ast::{self, ExprKind as Syntax};
 use crate::plan::{Call, Expr, Origin, Plan};
 use crate::source::Step;
@@ -24,6 +24,7 @@ const INTRINSICS: [&str; 10] = [
 ];
 
 /// An argument on its way to a built-in.
+#[derive(Clone)]
 pub(super) struct Operand {
     pub expr: Expr,
     name: Option<String>,
@@ -48,7 +49,7 @@ impl Operand {
 
 /// A built-in's body, with its arguments cast and put in order.
 pub(super) struct Prepared {
-    pub resolved: functions::ResolvedCall,
+    pub resolved: ResolvedCall,
     pub arguments: Vec<Expr>,
     pub condition: Option<Expr>,
 }
@@ -56,14 +57,17 @@ pub(super) struct Prepared {
 impl Planner<'_> {
     pub(super) fn call(&mut self, call: &ast::Call, row: Row) -> Result<Binding> {
         let name = call.name.text.as_str();
-        if let Some(entry) = self.scope.find(name) {
-            match &entry.meaning {
-                Meaning::Function(_) => return self.invoke(&entry, None, &call.arguments, row),
-                Meaning::Pattern(_) => return self.pattern(&entry, &call.arguments, None),
-                _ => {}
-            }
+        if let Some(entry) = self.scope.find(name)
+            && matches!(entry.meaning, Meaning::Function(_) | Meaning::Pattern(_))
+        {
+            self.refer(call.name.span, Symbol::Declared);
+            return match entry.meaning {
+                Meaning::Pattern(_) => self.pattern(&entry, &call.arguments, None),
+                _ => self.invoke(&entry, None, &call.arguments, row),
+            };
         }
         if INTRINSICS.contains(&name) || name == "cluster" {
+            self.refer(call.name.span, Symbol::BuiltIn);
             return self.intrinsic(call, row);
         }
         if let Some(function) = functions::scalar(name) {
@@ -74,12 +78,26 @@ impl Planner<'_> {
                 result
             }));
         }
-        if let Some(entry) = self.stored_function(name)? {
+        if let Some(entry) = self.stored_function(name, call.name.span)? {
+            self.refer(call.name.span, Symbol::StoredFunction);
             return self.invoke(&entry, None, &call.arguments, row);
         }
         match self.scope.find(name).map(|entry| self.resolve(&entry)).transpose()? {
-            Some(Binding::Table(plan)) if call.arguments.is_empty() => Ok(Binding::Table(plan)),
-            _ => Err(self.unknown_function(&call.name)),
+            Some(bound)
+                if call.arguments.is_empty()
+                    && (matches!(bound, Binding::Table(_)) || bound.is_unknown()) =>
+            {
+                Ok(bound)
+            }
+            _ => {
+                self.report(self.unknown_function(&call.name))?;
+                let mut values = call.arguments.iter().map(|argument| &argument.expr);
+                values.try_for_each(|value| match value.kind {
+                    Syntax::Star | Syntax::Type(_) => Ok(()),
+                    _ => self.bind(value, row).map(drop),
+                })?;
+                Ok(Binding::unknown())
+            }
         }
     }
 
@@ -110,6 +128,7 @@ impl Planner<'_> {
         call: &ast::Call,
         row: Row,
     ) -> Result<(Expr, Vec<Field>)> {
+        self.refer(call.name.span, Symbol::BuiltIn);
         if function.nature == Nature::Window && !row.allows_windows {
             return Err(Error::translation(format!("`{}` needs rows in a known order", function.name))
                 .at(call.name.span)
@@ -231,6 +250,9 @@ impl Planner<'_> {
         function: &'static Function,
         operands: Vec<Operand>,
     ) -> Result<Prepared> {
+        if operands.iter().any(|operand| operand.expr.ty == Type::Unknown) {
+            return self.prepare_untyped(function, &operands);
+        }
         let mut given = Vec::with_capacity(operands.len());
         for Operand { expr, name, is_bare_name, is_type, span } in &operands {
             let constant = expr
@@ -246,7 +268,10 @@ impl Planner<'_> {
                 span: *span,
             });
         }
-        let resolved = function.bind(given, &self.settings)?;
+        // Once the types fit, what else a function refuses may be for want of a value.
+        let is_undecided = operands.iter().any(|operand| operand.expr.is_unknown) && function.accepts(&given);
+        let resolved = function.bind(given, &self.settings);
+        let resolved = resolved.map_err(|error| if is_undecided { Error::undecided() } else { error })?;
         let mut arguments = Vec::with_capacity(resolved.passed.len());
         for (position, argument) in &resolved.passed {
             arguments.push(match operands.get(*position) {
@@ -259,41 +284,74 @@ impl Planner<'_> {
         Ok(Prepared { resolved, arguments, condition })
     }
 
+    /// Tries each type for the operands that have none. A result keeps a type only if all that fit agree.
+    fn prepare_untyped(&mut self, function: &'static Function, operands: &[Operand]) -> Result<Prepared> {
+        let is_untyped = |operand: &Operand| operand.expr.ty == Type::Unknown;
+        let mut fits = Type::ALL.into_iter().filter_map(|ty| {
+            let typed = |it: &Operand| Operand {
+                expr: if is_untyped(it) { Expr::unknown(ty) } else { it.expr.clone() },
+                ..it.clone()
+            };
+            self.prepare(function, operands.iter().map(typed).collect()).ok()
+        });
+        let mut prepared = fits.next().ok_or_else(Error::undecided)?;
+        let ResolvedCall { result, outputs, .. } = &mut prepared.resolved;
+        let types = std::iter::once(result).chain(outputs.iter_mut().map(|output| &mut output.ty));
+        let mut types: Vec<&mut Type> = types.collect();
+        // Several operands were only tried with one type at a time, which proves nothing.
+        if operands.iter().filter(|operand| is_untyped(operand)).count() > 1 {
+            types.into_iter().for_each(|ty| *ty = Type::Unknown);
+            return Ok(prepared);
+        }
+        for Prepared { resolved, .. } in fits {
+            let theirs =
+                std::iter::once(resolved.result).chain(resolved.outputs.iter().map(|output| output.ty));
+            types
+                .iter_mut()
+                .zip(theirs)
+                .filter(|(ours, theirs)| ***ours != *theirs)
+                .for_each(|(ty, _)| **ty = Type::Unknown);
+        }
+        Ok(prepared)
+    }
+
     fn intrinsic(&mut self, call: &ast::Call, row: Row) -> Result<Binding> {
         let arguments: Vec<&ast::Expr> = call.arguments.iter().map(|argument| &argument.expr).collect();
         let constant = |value| Ok(Binding::Scalar(Expr::constant(value)));
         let position = |name: &Scalar| {
-            row.schema.and_then(|schema| Some((schema, schema.position(name.value().as_str())?)))
+            let found = row.schema.and_then(|schema| Some((schema, schema.position(name.value().as_str())?)));
+            let is_undecided = found.is_none() && row.schema.is_some_and(Schema::is_open);
+            if is_undecided { Err(Error::undecided()) } else { Ok(found) }
         };
         match (call.name.text.as_str(), &arguments[..]) {
             ("toscalar", [.., query]) => match self.bind(query, Row::default())? {
-                Binding::Scalar(expr) if expr.reads_columns => Ok(Binding::Scalar(expr)),
+                Binding::Scalar(expr) if expr.reads_columns || expr.is_unknown => Ok(Binding::Scalar(expr)),
                 Binding::Scalar(expr) => constant(crate::engine::evaluate_constant(&expr, self.control)?),
                 Binding::Graph(_) => Err(super::graph::not_a_table()),
                 Binding::Table(plan) => {
-                    let first = self.run(&self.first_column(&plan)?.take(1))?;
-                    constant(Scalar::new(first.schema[0].ty, first.cells(0).next()))
+                    self.first_cell(&self.first_column(&plan)?.take(1)).map(Binding::Scalar)
                 }
             },
             ("totable", [.., query]) => self.table(query).map(Binding::Table),
             ("materialize", [query]) => Ok(Binding::Table(self.table(query)?.materialize())),
             ("table", [name] | [name, _]) => {
-                let name = self.constant(name)?;
-                self.table_named(name.value().as_str()).map(Binding::Table)
+                let text = self.constant(name)?;
+                self.table_named(text.value().as_str(), name.span).map(Binding::Table)
             }
             ("file", [_, ..]) => self.file(&call.arguments).map(Binding::Table),
             ("column_ifexists" | "columnifexists", [name, fallback]) => {
-                match position(&self.column_name(name, row)?) {
+                match position(&self.column_name(name, row)?)? {
                     Some((schema, index)) => Ok(Binding::Scalar(Expr::column(index, schema[index].ty))),
                     None => self.scalar(fallback, row).map(Binding::Scalar),
                 }
             }
             ("iscolumnexists", [name]) => {
-                constant(Scalar::of(position(&self.column_name(name, row)?).is_some()))
+                constant(Scalar::of(position(&self.column_name(name, row)?)?.is_some()))
             }
-            ("column_names_of", [table]) => {
-                constant(Scalar::of(Dynamic::array(self.table(table)?.schema.names())))
-            }
+            ("column_names_of", [table]) => match &self.table(table)?.schema {
+                schema if schema.is_open() => Ok(Binding::Scalar(Expr::unknown(Type::Dynamic))),
+                schema => constant(Scalar::of(Dynamic::array(schema.names()))),
+            },
             ("cluster" | "database", _) => Err(super::tables::other_database()),
             (name, _) => {
                 Err(Error::translation(format!("`{name}` cannot take {} arguments", arguments.len())))

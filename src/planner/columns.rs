@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::functions;
 use crate::parser::ast::{self, ExprKind};
 use crate::plan::{Expr, Plan};
-use crate::types::Field;
+use crate::types::{Field, Type};
 
 /// A column before its name has been checked against its neighbours'.
 pub(super) struct Item {
@@ -51,11 +51,14 @@ impl Planner<'_> {
     ) -> Result<(Plan, Vec<Item>)> {
         let (mut items, mut hidden) = (Vec::with_capacity(list.len()), Vec::new());
         for ast::Named { names, expr } in list {
-            let (result, outputs) = self.with_outputs(expr, row)?;
+            let (result, outputs) = self.with_outputs(expr, row, names.len())?;
             check_names(names, outputs.len())?;
             if outputs.len() <= 1 {
                 let natural = || match outputs.first() {
                     Some(output) => ItemName::Output(output.name.to_string()),
+                    None if is_column_choice(expr) && result.ty == Type::Unknown => {
+                        ItemName::Output(Field::wildcard().name.to_string())
+                    }
                     None if is_column_choice(expr) => {
                         let chosen = row.schema.zip(result.as_column());
                         ItemName::Natural(
@@ -93,7 +96,7 @@ impl Planner<'_> {
         row: Row,
         written: usize,
     ) -> Result<Vec<NamedExpr>> {
-        let (result, outputs) = self.with_outputs(expr, row)?;
+        let (result, outputs) = self.with_outputs(expr, row, written)?;
         if outputs.len() <= 1 {
             return Ok(vec![(outputs.first().map_or("".into(), |only| only.name.clone()), result)]);
         }
@@ -104,7 +107,7 @@ impl Planner<'_> {
     }
 
     /// An expression, and its results if it calls a built-in that names them.
-    fn with_outputs(&mut self, expr: &ast::Expr, row: Row) -> Result<(Expr, Vec<Field>)> {
+    fn with_outputs(&mut self, expr: &ast::Expr, row: Row, written: usize) -> Result<(Expr, Vec<Field>)> {
         match &expr.kind {
             ExprKind::Call(call)
                 if let Some(function) = functions::scalar(&call.name.text)
@@ -113,11 +116,17 @@ impl Planner<'_> {
                         .find(&call.name.text)
                         .is_some_and(|entry| matches!(entry.meaning, Meaning::Function(_))) =>
             {
-                self.builtin(function, call, row).map_err(|error| error.at(expr.span))
+                let bound = self.attempt(expr.span, |planner| planner.builtin(function, call, row))?;
+                Ok(bound.unwrap_or_else(|| (Expr::unknown(Type::Unknown), unknown_results(written))))
             }
             _ => Ok((self.scalar(expr, row)?, Vec::new())),
         }
     }
+}
+
+/// The results of a call that could not be bound: one for each name that is `written`, or else any number.
+pub(super) fn unknown_results(written: usize) -> Vec<Field> {
+    vec![Field::wildcard(); written.max(1)]
 }
 
 pub(super) fn check_names(names: &[ast::Name], results: usize) -> Result<()> {

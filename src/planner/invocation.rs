@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::scope::{Entry, Meaning};
 use super::{Binding, Planner, Row};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Span};
 use crate::parser::ast::{self, ParameterType};
 use crate::plan::{Expr, Plan};
 use crate::types::Type;
@@ -12,9 +12,12 @@ use crate::types::Type;
 pub(super) const MOST_NESTED_CALLS: usize = 600;
 
 impl Planner<'_> {
-    pub(super) fn stored_function(&self, name: &str) -> Result<Option<Rc<Entry>>> {
+    /// `span` is where it is called, which an error inside it will show.
+    pub(super) fn stored_function(&self, name: &str, span: Span) -> Result<Option<Rc<Entry>>> {
         let Some(text) = self.catalog.function(name)? else { return Ok(None) };
-        Ok(Some(Entry::stored(name, crate::parser::parse_function(&text)?, text.into(), self.scope.clone())))
+        let (function, source) =
+            (crate::parser::parse_function(&text)?, self.source.calling(name, span, &text));
+        Ok(Some(Entry::stored(name, function, source, self.scope.clone())))
     }
 
     /// `piped` is the input of `invoke`, which is the first argument.
@@ -99,7 +102,7 @@ impl Planner<'_> {
         self.expand(entry, &rule.body, Row::default(), |_| Ok(()))
     }
 
-    fn expand(
+    pub(super) fn expand(
         &mut self,
         entry: &Entry,
         body: &ast::Body,
@@ -107,6 +110,8 @@ impl Planner<'_> {
         enter: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<Binding> {
         if self.calls == MOST_NESTED_CALLS {
+            // To bind on would meet this again in each branch of each call.
+            self.steps_left = 0;
             return Err(Error::translation(format!(
                 "`{}` is nested in {MOST_NESTED_CALLS} other calls",
                 entry.name
@@ -115,9 +120,11 @@ impl Planner<'_> {
         }
         self.calls += 1;
         let result = self.at_declaration(entry, |planner| {
+            let outer = planner.scope.clone();
             enter(planner)?;
             body.statements.iter().try_for_each(|statement| planner.declaration(statement))?;
-            planner.bind(&body.result, row)
+            let result = planner.bind(&body.result, row)?;
+            planner.check_unused(&outer).map(|()| result)
         });
         self.calls -= 1;
         result
@@ -136,6 +143,7 @@ impl Planner<'_> {
                 Err(Error::translation(format!("`{name}` must be {ty:#}, and this is {:#}", expr.ty)))
             }
             (Binding::Table(plan), ParameterType::Table(required)) => {
+                let plan = plan.assuming(required.iter().map(|column| &column.name));
                 let mut columns = plan.columns();
                 for ast::ColumnDeclaration { name: column, ty } in required {
                     let index = plan

@@ -3,15 +3,14 @@
 
 use std::cell::OnceCell;
 use std::rc::Rc;
-use std::sync::Arc;
 
 use super::Planner;
 use super::scope::{Entry, Meaning, Scope};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, SourceText};
 use crate::parser::ast::{Statement, StatementKind};
 
 /// A `let`, `set` or `declare`, with the text that it was written in.
-pub type Declaration = (Statement, Arc<str>);
+pub type Declaration = (Statement, SourceText);
 
 #[derive(Default)]
 pub(super) struct KeptNames {

@@ -21,6 +21,7 @@ impl Planner<'_> {
         // The other operators read any item as text.
         let compares = functions::scalar(per_item.operator).is_some_and(|function| !function.finds_text);
         let (mut constants, mut tables, mut tests) = (Vec::new(), Vec::new(), Vec::new());
+        let mut is_known = true;
         let check = |ty: Type, item: &ast::Expr| {
             let is_comparable =
                 !compares || ty.common(value.ty).is_some() || [ty, value.ty].contains(&Type::String);
@@ -37,7 +38,13 @@ impl Planner<'_> {
                     let is_distinct =
                         matches!(&plan.op, Op::Aggregate { aggregations, .. } if aggregations.is_empty());
                     let plan = if is_distinct { plan } else { plan.aggregate(plan.columns(), Vec::new()) };
-                    tables.push(self.run(&plan)?);
+                    let table = self.run(&plan)?;
+                    is_known &= table.is_some();
+                    tables.extend(table);
+                }
+                Binding::Scalar(expr) if expr.is_invariant() && expr.is_unknown => {
+                    check(expr.ty, item)?;
+                    is_known = false;
                 }
                 Binding::Scalar(expr) if expr.is_invariant() => {
                     check(expr.ty, item)?;
@@ -60,6 +67,7 @@ impl Planner<'_> {
                 .for_each(|table| table.cells(0).for_each(|cell| flatten(cell, table.schema[0].ty, list)));
         });
         let listed = self.apply(operator, vec![value, Expr::constant(Scalar::of(list))])?;
+        let listed = if is_known { listed } else { Expr::unknown(listed.ty) };
         if tests.is_empty() {
             return Ok(listed);
         }

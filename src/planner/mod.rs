@@ -1,7 +1,9 @@
 //! Syntax tree and catalog to typed plan. Every error about a name or a type arises here.
 
+mod analysis;
 mod build;
 mod builtins;
+mod catalog;
 mod columns;
 mod graph;
 mod invocation;
@@ -11,6 +13,7 @@ mod names;
 mod operators;
 mod outline;
 mod plugins;
+mod recovery;
 mod repeatable;
 mod rewrite;
 mod scalar;
@@ -20,40 +23,24 @@ mod tables;
 mod terms;
 
 use std::rc::Rc;
-use std::sync::Arc;
 
+pub use analysis::{Analysis, Symbol};
+pub use catalog::{Catalog, Data};
 pub use graph::names_graph_tables;
 pub use kept::Declaration;
-pub use outline::Declared;
+pub use outline::{COMPLETION_STEPS, Declared};
 pub use plugins::{PLUGINS, Plugin, REFUSED as REFUSED_PLUGINS};
 use scope::Scope;
 pub use statement::needs_cluster;
 
-use crate::error::{Error, Result};
-use crate::formats::OpenFiles;
+use crate::error::{Error, Result, SourceText, Span};
 use crate::functions::Settings;
 use crate::parser::ast;
 use crate::plan::graph::GraphPlan;
 use crate::plan::{Expr, Plan};
 use crate::render::Render;
 use crate::runtime::Control;
-use crate::source::Source;
-use crate::types::{Datetime, Scalar, Schema, Table, Type};
-
-/// The names that a query may use without declaring them.
-pub trait Catalog {
-    /// In the order that a wildcard takes them.
-    fn table_names(&self) -> Result<Vec<String>>;
-    fn table(&self, name: &str) -> Result<Option<Arc<dyn Source>>>;
-    fn function_names(&self) -> Result<Vec<String>>;
-
-    /// The functions that a wildcard takes for tables.
-    fn view_names(&self) -> Result<Vec<String>>;
-    /// A stored function's text: `(parameters) { body }`.
-    fn function(&self, name: &str) -> Result<Option<String>>;
-    fn parameter(&self, name: &str, ty: Type) -> Result<Option<Scalar>>;
-    fn files(&self) -> &OpenFiles;
-}
+use crate::types::{Datetime, Scalar, Schema, Table};
 
 /// One result of a query. `fork` and `facet` give several.
 pub struct Planned {
@@ -65,14 +52,14 @@ pub struct Planned {
 /// Plans one query, after the declarations that precede it.
 pub struct Planner<'a> {
     catalog: &'a dyn Catalog,
+    /// `None` to bind against schemas alone. Whatever data would decide is then unknown.
+    data: Option<&'a dyn Data>,
     control: &'a Control,
     pub settings: Settings,
-    /// For completion: no data is read, so whatever a subquery or a file would decide is empty.
-    pub is_dry: bool,
     scope: Scope,
     kept: kept::KeptNames,
     /// The text that the spans in hand refer to.
-    source: Arc<str>,
+    source: SourceText,
     /// How many pipelines enclose the expression in hand.
     pipelines: usize,
     /// The `render` that ended the latest inner pipeline to have one, and that pipeline's columns.
@@ -80,7 +67,11 @@ pub struct Planner<'a> {
     /// The subqueries that enclose the expression in hand, from the outside in.
     subqueries: Vec<operators::OpenSubquery>,
     calls: usize,
-    steps: usize,
+    /// Bounds the work of expanding functions.
+    pub steps_left: usize,
+    recovery: recovery::Recovery,
+    /// The text that [`Planner::analyze`] was given, and the names found in it so far.
+    analyzed: Option<(SourceText, Vec<(Span, Symbol)>)>,
 }
 
 /// What an expression turns out to be.
@@ -117,12 +108,17 @@ impl<'r> Row<'r> {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(catalog: &'a dyn Catalog, control: &'a Control, is_adxlite: bool) -> Planner<'a> {
+    pub fn new(
+        catalog: &'a dyn Catalog,
+        data: Option<&'a dyn Data>,
+        control: &'a Control,
+        is_adxlite: bool,
+    ) -> Planner<'a> {
         Planner {
             catalog,
+            data,
             control,
             settings: Settings { now: Datetime::now(), is_adxlite, ..Settings::default() },
-            is_dry: false,
             scope: Scope::default(),
             kept: Default::default(),
             source: "".into(),
@@ -130,19 +126,26 @@ impl<'a> Planner<'a> {
             inner_render: None,
             subqueries: Vec::new(),
             calls: 0,
-            steps: 0,
+            steps_left: 3_000_000,
+            recovery: Default::default(),
+            analyzed: None,
         }
     }
 
-    /// Runs part of the query now, because the rest of the plan depends on its rows.
-    fn run(&self, plan: &Plan) -> Result<Table> {
-        if self.is_dry {
-            Ok(Table::new(plan.schema.clone(), Vec::new()))
-        } else if let Some(subquery) = plan.subtable.and_then(|depth| self.subqueries.get(depth)) {
-            Err(subquery.abandon())
-        } else {
-            crate::engine::run(plan, self.control)
+    /// Runs part of the query now, because the rest of the plan depends on its rows. `None` without data.
+    fn run(&self, plan: &Plan) -> Result<Option<Table>> {
+        let Some(data) = self.data else { return Ok(None) };
+        match plan.subtable.and_then(|depth| self.subqueries.get(depth)) {
+            Some(subquery) => Err(subquery.abandon()),
+            None => data.run(plan).map(Some),
         }
+    }
+
+    /// The first cell of a plan that has one column.
+    fn first_cell(&self, plan: &Plan) -> Result<Expr> {
+        let ty = plan.schema[0].ty;
+        let cell = |table: Table| Expr::constant(Scalar::new(ty, table.cells(0).next()));
+        Ok(self.run(plan)?.map_or_else(|| Expr::unknown(ty), cell))
     }
 
     /// Tests turn the rewrites and constant folding off, to show that they change no answer.
@@ -152,10 +155,8 @@ impl<'a> Planner<'a> {
 
     /// Bounds the work of expanding functions, and the size of what they expand to.
     fn check_size(&mut self, size: usize, most: usize) -> Result<()> {
-        // Completion must give up sooner than a query.
-        let most_steps = if self.is_dry { 50_000 } else { 3_000_000 };
-        self.steps += 1;
-        if size > most || self.steps > most_steps {
+        self.steps_left = self.steps_left.saturating_sub(1);
+        if size > most || self.steps_left == 0 {
             return Err(Error::translation(
                 "the query is too large once its `let` statements and functions are expanded",
             )

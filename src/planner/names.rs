@@ -126,7 +126,9 @@ impl Planner<'_> {
     /// The position of a column that an operator names.
     pub(super) fn position(&self, schema: &Schema, name: &ast::Name) -> Result<usize> {
         let row = Row { schema: Some(schema), ..Row::default() };
-        schema.position(&name.text).ok_or_else(|| self.unknown_name(&name.text, row).at(name.span))
+        let absent =
+            || if schema.is_open() { Error::undecided() } else { self.unknown_name(&name.text, row) };
+        schema.position(&name.text).ok_or_else(|| absent().at(name.span))
     }
 
     pub(super) fn unknown_name(&self, name: &str, row: Row) -> Error {

@@ -1,13 +1,11 @@
-//! What completion and help ask of a dry planner: the declared names, and the columns along a pipeline.
-
-use std::sync::Arc;
+//! What completion and help ask of a planner without data: the declared names, and the columns along a pipeline.
 
 use super::scope::Meaning;
 use super::{Binding, Planner};
-use crate::error::Result;
-use crate::parser::ast::{self, ParameterType};
+use crate::error::{Result, SourceText};
+use crate::parser::ast::{self, ParameterType, StoreMode};
 use crate::plan::{Expr, Plan};
-use crate::types::{Field, Schema, Table, Type};
+use crate::types::{Field, Schema, Type};
 
 /// What a declared name stands for.
 pub enum Declared {
@@ -22,8 +20,15 @@ pub enum Declared {
     Unknown,
 }
 
+/// Completion must give up sooner than a query.
+pub const COMPLETION_STEPS: usize = 50_000;
+
 fn without_rows(schema: &Schema) -> Plan {
-    Plan::scan(Arc::new(Table::new(schema.clone(), Vec::new()))).serialized(true)
+    Plan::without_rows(schema.clone()).serialized(true)
+}
+
+fn declared(columns: &[ast::ColumnDeclaration]) -> Schema {
+    columns.iter().map(|column| Field::new(column.name.text.as_str(), column.ty)).collect()
 }
 
 impl Planner<'_> {
@@ -41,6 +46,7 @@ impl Planner<'_> {
                 Ok(Declared::Function { parameters, body })
             }),
             _ => self.resolve(&entry).map(|bound| match bound {
+                _ if bound.is_unknown() => Declared::Unknown,
                 Binding::Scalar(expr) => Declared::Value(expr.ty),
                 Binding::Table(plan) => Declared::Table(plan.schema.clone()),
                 Binding::Graph(_) => Declared::Unknown,
@@ -53,16 +59,19 @@ impl Planner<'_> {
     pub fn assume_parameters(&mut self, parameters: &[ast::Parameter]) {
         for ast::Parameter { name, ty, .. } in parameters {
             match ty {
-                ParameterType::Table(columns) => self.assume_columns(&name.text, columns),
+                ParameterType::Table(columns) => {
+                    let table = without_rows(&declared(columns)).opened();
+                    self.define(&name.text, Meaning::Known(Binding::Table(table)))
+                }
                 ParameterType::Scalar(ty) => {
-                    self.define(&name.text, Meaning::Known(Binding::Scalar(Expr::null(*ty))))
+                    self.define(&name.text, Meaning::Known(Binding::Scalar(Expr::unknown(*ty))))
                 }
             }
         }
     }
 
     /// Takes in an earlier statement of the cell, with the table or the function that a command would make.
-    pub fn assume_run(&mut self, statement: &ast::Statement, source: &Arc<str>) -> Result<()> {
+    pub fn assume_run(&mut self, statement: &ast::Statement, source: &SourceText) -> Result<()> {
         self.source = source.clone();
         let command = match &statement.kind {
             ast::StatementKind::Command(command) => command,
@@ -75,32 +84,30 @@ impl Planner<'_> {
             }
             ast::CommandKind::CreateTables { tables, .. } => {
                 for (name, columns) in tables {
-                    if self.catalog.table(&name.text)?.is_none() {
-                        self.assume_columns(&name.text, columns);
+                    if self.catalog.schema(&name.text)?.is_none() {
+                        self.assume_table(&name.text, &declared(columns));
                     }
                 }
             }
-            ast::CommandKind::Store { table, query, .. } if self.catalog.table(&table.text)?.is_none() => {
+            ast::CommandKind::Store { table, query, mode, .. } => {
                 let scope = self.scope.clone();
-                let schema = self.body(query, source).map(|plan| plan.schema.clone()).unwrap_or_default();
+                let plan = self.attempt(statement.span, |planner| planner.body(query, source));
                 self.scope = scope;
-                self.assume_table(&table.text, &schema);
+                if *mode == StoreMode::SetOrReplace || self.catalog.schema(&table.text)?.is_none() {
+                    self.assume_table(&table.text, &plan?.unwrap_or_else(Plan::open).schema);
+                }
             }
             _ => {}
         }
         Ok(())
     }
 
-    fn assume_columns(&mut self, name: &str, columns: &[ast::ColumnDeclaration]) {
-        self.assume_table(name, &columns.iter().map(|it| Field::new(it.name.text.as_str(), it.ty)).collect());
-    }
-
     fn assume_table(&mut self, name: &str, schema: &Schema) {
         self.define(name, Meaning::Known(Binding::Table(without_rows(schema))));
     }
 
-    pub fn columns_of(&mut self, query: &ast::Expr, source: &Arc<str>) -> Result<Schema> {
-        (self.source, self.steps) = (source.clone(), 0);
+    pub fn columns_of(&mut self, query: &ast::Expr, source: &SourceText) -> Result<Schema> {
+        (self.source, self.steps_left) = (source.clone(), COMPLETION_STEPS);
         Ok(self.table(query)?.schema.clone())
     }
 
@@ -108,9 +115,9 @@ impl Planner<'_> {
         &mut self,
         input: &Schema,
         operators: &[ast::Operator],
-        source: &Arc<str>,
+        source: &SourceText,
     ) -> Result<Schema> {
-        (self.source, self.steps) = (source.clone(), 0);
+        (self.source, self.steps_left) = (source.clone(), COMPLETION_STEPS);
         Ok(self.operators(without_rows(input), None, operators)?.schema.clone())
     }
 }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Binding, Planner, Row};
-use crate::error::{Error, Result};
+use super::{Binding, Planner, Row, Symbol};
+use crate::error::{Error, Result, Span};
 use crate::functions::paths;
 use crate::functions::{Kernel, Nature, Pushdown};
 use crate::parser::ast::{self, ExprKind as Syntax};
@@ -16,15 +16,15 @@ pub(super) const MOST_OPERATORS: usize = 50_000;
 
 impl Planner<'_> {
     pub(super) fn bind(&mut self, expr: &ast::Expr, row: Row) -> Result<Binding> {
-        let bound = crate::runtime::stack::descend(|| self.bind_node(expr, row)).and_then(|bound| {
+        self.attempt_binding(expr.span, |planner| {
+            let bound = crate::runtime::stack::descend(|| planner.bind_node(expr, row))?;
             match &bound {
-                Binding::Scalar(expr) => self.check_size(expr.size, MOST_NODES)?,
-                Binding::Table(plan) => self.check_size(plan.size, MOST_OPERATORS)?,
+                Binding::Scalar(expr) => planner.check_size(expr.size, MOST_NODES)?,
+                Binding::Table(plan) => planner.check_size(plan.size, MOST_OPERATORS)?,
                 Binding::Graph(_) => {}
             }
             Ok(bound)
-        });
-        bound.map_err(|error| error.at(expr.span))
+        })
     }
 
     pub(super) fn scalar(&mut self, expr: &ast::Expr, row: Row) -> Result<Expr> {
@@ -40,7 +40,9 @@ impl Planner<'_> {
     pub(super) fn condition(&mut self, expr: &ast::Expr, row: Row) -> Result<Expr> {
         let bound = self.scalar(expr, row)?;
         match bound.ty {
-            Type::Bool | Type::Dynamic | Type::Int | Type::Long => self.cast(bound, Type::Bool),
+            Type::Bool | Type::Dynamic | Type::Int | Type::Long | Type::Unknown => {
+                self.cast(bound, Type::Bool)
+            }
             ty => {
                 Err(Error::translation(format!("a condition must be a bool, and this is {ty:#}"))
                     .at(expr.span))
@@ -69,14 +71,15 @@ impl Planner<'_> {
         }
     }
 
-    /// A number of rows or items.
+    /// A number of rows or items. No column depends on one, so 0 serves where it is unknown.
     pub(super) fn count(&mut self, expr: &ast::Expr) -> Result<usize> {
-        let value = self.constant(expr)?;
-        let count =
-            value.value().as_real().and(value.value().to_long()).and_then(|count| count.try_into().ok());
-        count
-            .or(self.is_dry.then_some(0))
-            .ok_or_else(|| Error::translation("this must be a number, zero or more").at(expr.span))
+        let count = self.attempt(expr.span, |planner| {
+            let value = planner.constant(expr)?;
+            let count =
+                value.value().as_real().and(value.value().to_long()).and_then(|count| count.try_into().ok());
+            count.ok_or_else(|| Error::translation("this must be a number, zero or more"))
+        });
+        Ok(count?.unwrap_or(0))
     }
 
     fn bind_node(&mut self, expr: &ast::Expr, row: Row) -> Result<Binding> {
@@ -84,7 +87,7 @@ impl Planner<'_> {
             return Ok(Binding::Scalar(special));
         }
         Ok(Binding::Scalar(match &expr.kind {
-            Syntax::Name(name) => return self.name(name, row),
+            Syntax::Name(name) => return self.name(name, expr.span, row),
             Syntax::Call(call) => return self.call(call, row),
             Syntax::Pipeline { input, operators } => {
                 return self.table_or_graph(input.as_deref(), operators);
@@ -94,7 +97,8 @@ impl Planner<'_> {
             {
                 return self.qualified(expr, row);
             }
-            Syntax::Error => return Err(Error::parse("this has a syntax error")),
+            // The parser has reported it.
+            Syntax::Error => return Err(Error::undecided()),
             Syntax::Literal(value) => Expr::constant(value.clone()),
             Syntax::Negate(operand) => {
                 let operand = self.scalar(operand, row)?;
@@ -143,7 +147,7 @@ impl Planner<'_> {
                     _ => self.container(target, row)?,
                 };
                 let key = self.scalar(index, row)?;
-                if !matches!(key.ty, Type::String | Type::Int | Type::Long | Type::Dynamic) {
+                if !matches!(key.ty, Type::String | Type::Int | Type::Long | Type::Dynamic | Type::Unknown) {
                     return Err(Error::translation(format!(
                         "an index must be an integer or a string, not {:#}",
                         key.ty
@@ -188,21 +192,27 @@ impl Planner<'_> {
     }
 
     /// A column comes first, then a `let` or a parameter, then what the database holds.
-    fn name(&mut self, name: &str, row: Row) -> Result<Binding> {
+    fn name(&mut self, name: &str, span: Span, row: Row) -> Result<Binding> {
         if let Some(schema) = row.schema
             && let Some(index) = schema.position(name)
         {
-            // As in Kusto, a regular expression or a list that `extend` has named is still a constant.
             let ty = schema[index].ty;
+            self.refer(span, Symbol::Column(ty));
+            // As in Kusto, a regular expression or a list that `extend` has named is still a constant.
             let input = row.input.filter(|_| matches!(ty, Type::String | Type::Dynamic));
             let constant = input.and_then(|input| input.constant_column(index));
             return Ok(Binding::Scalar(constant.unwrap_or_else(|| Expr::column(index, ty))));
         }
-        if let Some(entry) = self.scope.find(name) {
-            return self.resolve(&entry);
-        }
-        if let Some(stored) = self.stored(name)? {
-            return Ok(stored);
+        let is_open = row.schema.is_some_and(|schema| schema.is_open());
+        match self.named(name, span)? {
+            Some(bound) if !is_open || matches!(bound, Binding::Scalar(_)) => return Ok(bound),
+            // A further column may hide the table of this name.
+            Some(_) => return Ok(Binding::unknown()),
+            None if is_open => {
+                self.refer(span, Symbol::Column(Type::Unknown));
+                return Ok(Binding::unknown());
+            }
+            None => {}
         }
         // A partition's key is a constant in its subquery, but only when that is planned for one subtable.
         match self.subqueries.iter().rfind(|subquery| subquery.key.as_deref() == Some(name)) {
@@ -213,7 +223,7 @@ impl Planner<'_> {
 
     fn container(&mut self, expr: &ast::Expr, row: Row) -> Result<Expr> {
         let target = self.scalar(expr, row)?;
-        if target.ty != Type::Dynamic {
+        if !target.ty.may_be(Type::Dynamic) {
             let error =
                 Error::translation(format!("only a dynamic value has parts, and this is {:#}", target.ty))
                     .at(expr.span);

@@ -1,12 +1,12 @@
 //! The names that `let`, parameters and `as` introduce.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use super::{Binding, Planner, Row};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, SourceText};
 use crate::parser::ast;
 
 /// Newest first. A declaration keeps the scope that it was made in.
@@ -19,9 +19,10 @@ type Hidden = Vec<Rc<Entry>>;
 pub struct Entry {
     pub name: String,
     pub meaning: Meaning,
+    pub is_used: Cell<bool>,
     /// The scope, the text and the pipeline depth at the declaration.
     pub outer: Scope,
-    source: Arc<str>,
+    source: SourceText,
     pipelines: usize,
     /// Every name that the entries of this chain have had. Most names are columns, and need no search.
     declared: Rc<RefCell<HashSet<String>>>,
@@ -43,6 +44,11 @@ impl Scope {
             .filter(|entry| !self.1.iter().any(|hidden| Rc::ptr_eq(hidden, entry)))
     }
 
+    /// The entries that were added after `outer`.
+    pub fn entries_since<'s>(&'s self, outer: &'s Scope) -> impl Iterator<Item = &'s Rc<Entry>> {
+        self.entries().take_while(|entry| !outer.0.as_ref().is_some_and(|newest| Rc::ptr_eq(newest, entry)))
+    }
+
     pub fn without(&self, hidden: Hidden) -> Scope {
         Scope(self.0.clone(), hidden)
     }
@@ -61,11 +67,12 @@ impl Drop for Entry {
 
 impl Entry {
     /// A stored function. It expands where it is called, so it sees the names of its `caller`.
-    pub fn stored(name: &str, function: ast::Function, source: Arc<str>, caller: Scope) -> Rc<Entry> {
+    pub fn stored(name: &str, function: ast::Function, source: SourceText, caller: Scope) -> Rc<Entry> {
         let meaning = Meaning::Function(Arc::new(function));
         Rc::new(Entry {
             name: name.to_owned(),
             meaning,
+            is_used: Cell::default(),
             outer: caller,
             source,
             pipelines: 0,
@@ -82,6 +89,7 @@ impl Planner<'_> {
         self.scope.0 = Some(Rc::new(Entry {
             name: name.to_owned(),
             meaning,
+            is_used: Cell::default(),
             outer,
             source,
             pipelines: self.pipelines,
@@ -95,6 +103,7 @@ impl Planner<'_> {
         entry: &Entry,
         work: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
+        entry.is_used.set(true);
         let scope = std::mem::replace(&mut self.scope, entry.outer.clone());
         let source = std::mem::replace(&mut self.source, entry.source.clone());
         let outcome = self.with_kept_names(entry, work).map_err(|error| error.in_source(&entry.source));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::scope::Meaning;
 use super::{Binding, Planned, Planner};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, SourceText};
 use crate::parser::ast::{self, ExprKind, OperatorKind, ParameterType, StatementKind};
 use crate::plan::{Expr, Plan};
 use crate::render::Render;
@@ -13,12 +13,12 @@ use crate::types::{Scalar, Table, Type, Value};
 
 impl Planner<'_> {
     /// Takes in a `let`, a `set` or a `declare` that was written in `source`.
-    pub fn declare(&mut self, statement: &ast::Statement, source: &Arc<str>) -> Result<()> {
+    pub fn declare(&mut self, statement: &ast::Statement, source: &SourceText) -> Result<()> {
         self.source = source.clone();
         self.declaration(statement).map_err(|error| error.at(statement.span).in_source(source))
     }
 
-    pub fn query(&mut self, query: &ast::Expr, source: &Arc<str>) -> Result<Vec<Planned>> {
+    pub fn query(&mut self, query: &ast::Expr, source: &SourceText) -> Result<Vec<Planned>> {
         let mut results = self.whole_results(query, source)?;
         let most = self.settings.option("query_take_max_records")?.and_then(|most| most.value().as_long());
         if let Some(most) = most.and_then(|most| usize::try_from(most).ok()) {
@@ -27,7 +27,7 @@ impl Planner<'_> {
         Ok(results)
     }
 
-    fn whole_results(&mut self, query: &ast::Expr, source: &Arc<str>) -> Result<Vec<Planned>> {
+    fn whole_results(&mut self, query: &ast::Expr, source: &SourceText) -> Result<Vec<Planned>> {
         // Every query uses these, so none may run without them.
         self.settings.option("dialect")?;
         self.settings.option("max_memory_consumption_per_query_per_node")?;
@@ -36,7 +36,7 @@ impl Planner<'_> {
     }
 
     /// A command's query.
-    pub fn body(&mut self, body: &ast::Body, source: &Arc<str>) -> Result<Plan> {
+    pub fn body(&mut self, body: &ast::Body, source: &SourceText) -> Result<Plan> {
         body.statements.iter().try_for_each(|statement| self.declare(statement, source))?;
         let mut results = self.whole_results(&body.result, source)?;
         let only = results.pop().filter(|_| results.is_empty()).map(|result| result.plan);
@@ -48,14 +48,14 @@ impl Planner<'_> {
         &mut self,
         table: Table,
         operators: &[ast::Operator],
-        source: &Arc<str>,
+        source: &SourceText,
     ) -> Result<Plan> {
         self.source = source.clone();
         self.operators(Plan::scan(Arc::new(table)), None, operators)
     }
 
     /// A command's argument.
-    pub fn value(&mut self, expr: &ast::Expr, source: &Arc<str>) -> Result<Scalar> {
+    pub fn value(&mut self, expr: &ast::Expr, source: &SourceText) -> Result<Scalar> {
         self.source = source.clone();
         self.column_name(expr, super::Row::default())
     }
@@ -90,7 +90,7 @@ impl Planner<'_> {
     ) -> Result<(&'o [ast::Operator], Option<String>, Option<Render>)> {
         let (operators, render) = match operators {
             [before @ .., last] if let OperatorKind::Render(visualization) = &last.kind => {
-                (before, Some(self.render(visualization, &last.properties)?))
+                (before, self.attempt(last.span, |planner| planner.render(visualization, &last.properties))?)
             }
             all => (all, None),
         };
@@ -171,10 +171,10 @@ impl Planner<'_> {
         let ast::Parameter { name, ty: ParameterType::Scalar(ty), default } = parameter else {
             return Err(Error::translation("a query parameter cannot be a table").at(parameter.name.span));
         };
-        let given = match (self.catalog.parameter(&name.text, *ty)?, default) {
+        let Some(data) = self.data else { return Ok(Binding::Scalar(Expr::unknown(*ty))) };
+        let given = match (data.parameter(&name.text, *ty)?, default) {
             (Some(value), _) => value,
             (None, Some(default)) => self.constant(default)?,
-            (None, None) if self.is_dry => Scalar::null(*ty),
             (None, None) => {
                 return Err(Error::translation(format!("the query parameter `{}` has no value", name.text))
                     .at(name.span)

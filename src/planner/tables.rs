@@ -1,18 +1,16 @@
 //! Where rows come from: names, wildcards and files.
 
-use std::sync::Arc;
-
 use indexmap::IndexSet;
 
 use super::invocation::MOST_NESTED_CALLS;
 use super::names::matches_wildcard;
 use super::scope::Meaning;
-use super::{Binding, Planner, Row};
-use crate::error::{Error, ErrorKind, Result};
+use super::{Binding, Planner, Row, Symbol};
+use crate::error::{Error, ErrorKind, Result, Span};
 use crate::formats::ReadOptions;
 use crate::parser::ast::{self, ExprKind, OperatorKind};
 use crate::plan::Plan;
-use crate::types::{Schema, Table, Value};
+use crate::types::{Schema, Type, Value};
 
 pub(super) const ONE_DATABASE: &str =
     "kqlite is local and has one database; load an export with `file('...')`, or switch files with `.open`";
@@ -29,21 +27,19 @@ impl Planner<'_> {
     /// Binds what should be a table or a graph, so that an unknown name is reported as a table's.
     pub(super) fn bind_source(&mut self, expr: &ast::Expr) -> Result<Binding> {
         match &expr.kind {
-            ExprKind::Name(name) => self.source_named(name).map_err(|error| error.at(expr.span)),
+            ExprKind::Name(name) => {
+                self.attempt_binding(expr.span, |planner| planner.source_named(name, expr.span))
+            }
             _ => self.bind(expr, Row::default()),
         }
     }
 
-    pub(super) fn table_named(&mut self, name: &str) -> Result<Plan> {
-        as_table(self.source_named(name)?)
+    pub(super) fn table_named(&mut self, name: &str, span: Span) -> Result<Plan> {
+        as_table(self.source_named(name, span)?)
     }
 
-    fn source_named(&mut self, name: &str) -> Result<Binding> {
-        let bound = match self.scope.find(name) {
-            Some(entry) => Some(self.resolve(&entry)?),
-            None => self.stored(name)?,
-        };
-        bound.ok_or_else(|| {
+    fn source_named(&mut self, name: &str, span: Span) -> Result<Binding> {
+        self.named(name, span)?.ok_or_else(|| {
             let mut names = self.catalog.table_names().unwrap_or_default();
             let error = match names.is_empty() {
                 true => Error::table_not_found(name)
@@ -58,18 +54,28 @@ impl Planner<'_> {
         })
     }
 
+    /// What a name stands for if it is no column. A declaration hides what the database holds.
+    pub(super) fn named(&mut self, name: &str, span: Span) -> Result<Option<Binding>> {
+        let Some(entry) = self.scope.find(name) else { return self.stored(name, span) };
+        self.refer(span, Symbol::Declared);
+        self.resolve(&entry).map(Some)
+    }
+
     /// What the database holds under a name. As in Kusto, a function hides a table.
-    pub(super) fn stored(&mut self, name: &str) -> Result<Option<Binding>> {
-        match self.stored_function(name)? {
-            Some(entry) => self.resolve(&entry).map(Some),
-            None => {
-                Ok(self.catalog.table(name)?.map(|source| Binding::Table(Plan::named_scan(name, source))))
-            }
+    fn stored(&mut self, name: &str, span: Span) -> Result<Option<Binding>> {
+        if let Some(entry) = self.stored_function(name, span)? {
+            self.refer(span, Symbol::StoredFunction);
+            return self.resolve(&entry).map(Some);
         }
+        let table = match self.data {
+            Some(data) => data.table(name)?.map(|source| Plan::named_scan(name, source)),
+            None => self.catalog.schema(name)?.map(Plan::without_rows),
+        };
+        Ok(table.inspect(|_| self.refer(span, Symbol::Table)).map(Binding::Table))
     }
 
     /// What fits a wildcard: the tables in the catalog's order, then stored views, then the query's own.
-    pub(super) fn tables_matching(&mut self, pattern: &str) -> Result<Vec<(String, Plan)>> {
+    pub(super) fn tables_matching(&mut self, pattern: &str, span: Span) -> Result<Vec<(String, Plan)>> {
         let views = self
             .scope
             .entries()
@@ -78,7 +84,7 @@ impl Planner<'_> {
         let stored = self.catalog.table_names()?.into_iter().chain(self.catalog.view_names()?);
         let names: IndexSet<String> =
             stored.chain(views.into_iter().rev()).filter(|name| matches_wildcard(pattern, name)).collect();
-        names.into_iter().map(|name| self.table_named(&name).map(|plan| (name, plan))).collect()
+        names.into_iter().map(|name| self.table_named(&name, span).map(|plan| (name, plan))).collect()
     }
 
     /// The inputs of `union`, `search` or `find`, each with the name that it is reported under, if any.
@@ -90,20 +96,25 @@ impl Planner<'_> {
         let mut sources = Vec::new();
         for expr in exprs {
             let found = match &expr.kind {
-                ExprKind::Wildcard(pattern) => self.tables_matching(pattern),
-                ExprKind::Star => self.tables_matching("*"),
+                ExprKind::Wildcard(pattern) => self.tables_matching(pattern, expr.span),
+                ExprKind::Star => self.tables_matching("*", expr.span),
                 _ => {
-                    match self.table(expr) {
-                        Ok(plan) => sources.push((self.source_name(expr), plan)),
-                        Err(error) if is_fuzzy && error.kind() == ErrorKind::TableNotFound => {}
-                        Err(error) => return Err(error),
-                    }
+                    let plan = if is_fuzzy { self.fuzzy_table(expr)? } else { Some(self.table(expr)?) };
+                    sources.extend(plan.map(|plan| (self.source_name(expr), plan)));
                     continue;
                 }
             };
             sources.extend(found?.into_iter().map(|(name, plan)| (Some(name), plan)));
         }
         Ok(sources)
+    }
+
+    /// `None` if it needs a table that does not exist.
+    fn fuzzy_table(&mut self, expr: &ast::Expr) -> Result<Option<Plan>> {
+        match self.handling(ErrorKind::TableNotFound, |planner| planner.table(expr)) {
+            Err(error) if error.kind() == ErrorKind::TableNotFound => Ok(None),
+            found => found.map(Some),
+        }
     }
 
     pub(super) fn source_name(&self, expr: &ast::Expr) -> Option<String> {
@@ -135,7 +146,7 @@ impl Planner<'_> {
         for _ in 0..MOST_NESTED_CALLS {
             let (entry, outer) = match scope.find(&name) {
                 Some(entry) => (entry.clone(), entry.outer.clone()),
-                None => match self.stored_function(&name).ok()? {
+                None => match self.stored_function(&name, Span::default()).ok()? {
                     Some(_) if self.catalog.view_names().ok()?.contains(&name) => return None,
                     Some(entry) => (entry, scope),
                     None => return Some(name),
@@ -184,7 +195,9 @@ impl Planner<'_> {
             _ => return Err(other_database()),
         };
         match &target.kind {
-            _ if is_this_database(target) => self.stored(&part)?.ok_or_else(|| Error::table_not_found(&part)),
+            _ if is_this_database(target) => {
+                self.stored(&part, expr.span)?.ok_or_else(|| Error::table_not_found(&part))
+            }
             ExprKind::Call(call) => {
                 let entry = self.scope.find(&call.name.text).ok_or_else(other_database)?;
                 self.pattern(&entry, &call.arguments, Some(&part))
@@ -202,10 +215,8 @@ impl Planner<'_> {
                 None => paths.extend(self.paths(&argument.expr)?),
             }
         }
-        if self.is_dry {
-            return Ok(Plan::scan(Arc::new(Table::default())));
-        }
-        Ok(Plan::named_scan("file", self.catalog.files().open(&paths, &options, self.control)?))
+        let Some(data) = self.data else { return Ok(Plan::open()) };
+        Ok(Plan::named_scan("file", data.open(&paths, None, &options)?))
     }
 
     pub(super) fn externaldata(
@@ -215,15 +226,12 @@ impl Planner<'_> {
         properties: &[ast::Property],
     ) -> Result<Plan> {
         let paths = paths.iter().map(|path| self.paths(path)).collect::<Result<Vec<_>>>()?.concat();
-        if self.is_dry {
-            return Ok(Plan::scan(Arc::new(Table::new(schema, Vec::new()))));
-        }
         let mut options = ReadOptions::default();
         for ast::Property { name, values } in properties {
             values.iter().try_for_each(|value| self.read_option(name, value, &mut options))?;
         }
-        let source = self.catalog.files().open_as(&paths, &schema, &options, self.control)?;
-        Ok(Plan::named_scan("externaldata", source))
+        let Some(data) = self.data else { return Ok(Plan::without_rows(schema)) };
+        Ok(Plan::named_scan("externaldata", data.open(&paths, Some(&schema), &options)?))
     }
 
     fn read_option(&mut self, name: &ast::Name, value: &ast::Expr, options: &mut ReadOptions) -> Result<()> {
@@ -248,6 +256,7 @@ pub(super) fn as_table(bound: Binding) -> Result<Plan> {
     match bound {
         Binding::Table(plan) => Ok(plan),
         Binding::Graph(_) => Err(super::graph::not_a_table()),
+        Binding::Scalar(expr) if expr.ty == Type::Unknown => Ok(Plan::open()),
         Binding::Scalar(_) => {
             Err(Error::translation("this is a value, where a table is needed")
                 .hint("show a value with `print`"))

@@ -6,25 +6,10 @@ use crate::parser::ast::{self, ExprKind as Syntax};
 use crate::plan::{Expr, ExprKind};
 use crate::types::{Scalar, Schema, Type};
 
-/// Passes over the attempts whose names or types do not fit, unless that is all of them.
-pub(super) fn where_possible(attempts: impl Iterator<Item = Result<Expr>>) -> Result<Vec<Option<Expr>>> {
-    let (mut conditions, mut misfit) = (Vec::new(), None);
-    for attempt in attempts {
-        conditions.push(match attempt {
-            Err(error) if error.kind() == ErrorKind::Translation => {
-                misfit.get_or_insert(error);
-                None
-            }
-            other => Some(other?),
-        });
-    }
-    misfit.filter(|_| conditions.iter().all(Option::is_none)).map_or(Ok(conditions), Err)
-}
-
 /// Whether a value's text could hold `sought`. Most searches then need not spell out numbers and times.
 fn may_spell(ty: Type, sought: &str) -> bool {
     let letters = match ty {
-        Type::String | Type::Dynamic => return true,
+        Type::String | Type::Dynamic | Type::Unknown => return true,
         Type::Int | Type::Long | Type::Timespan => "",
         Type::Real | Type::Decimal => "aefinty",
         Type::Bool => "aeflrstu",
@@ -38,6 +23,25 @@ fn may_spell(ty: Type, sought: &str) -> bool {
 }
 
 impl Planner<'_> {
+    /// A condition for each subject. Passes over those whose names or types do not fit, unless that is all.
+    pub(super) fn where_possible<S>(
+        &mut self,
+        subjects: impl IntoIterator<Item = S>,
+        bind: impl Fn(&mut Self, S) -> Result<Expr>,
+    ) -> Result<Vec<Option<Expr>>> {
+        let (mut conditions, mut misfit) = (Vec::new(), None);
+        for subject in subjects {
+            conditions.push(match self.handling(ErrorKind::Translation, |planner| bind(planner, subject)) {
+                Err(error) if error.kind() == ErrorKind::Translation => {
+                    misfit.get_or_insert(error);
+                    None
+                }
+                other => Some(other?),
+            });
+        }
+        misfit.filter(|_| conditions.iter().all(Option::is_none)).map_or(Ok(conditions), Err)
+    }
+
     /// `* operator right`.
     pub(super) fn test_every_column(&mut self, test: &ast::Expr, schema: &Schema, row: Row) -> Result<Expr> {
         let tests = match &test.kind {
@@ -47,17 +51,15 @@ impl Planner<'_> {
                     crate::functions::scalar(operator).is_some_and(|function| function.finds_text);
                 let sought = right.as_constant().filter(|_| is_literal).map_or("", |it| it.value().as_str());
                 let columns = schema.types().enumerate().filter(|(_, ty)| may_spell(*ty, sought));
-                where_possible(
-                    columns.map(|(index, ty)| {
-                        self.apply(operator, vec![Expr::column(index, ty), right.clone()])
-                    }),
-                )?
+                self.where_possible(columns, |planner, (index, ty)| {
+                    planner.apply(operator, vec![Expr::column(index, ty), right.clone()])
+                })?
             }
             Syntax::List { operator, negated: false, items, .. } => {
-                where_possible(schema.names().map(|name| {
+                self.where_possible(schema.names(), |planner, name| {
                     let column = ast::Expr { kind: Syntax::Name(name.into()), span: test.span };
-                    self.list_test(operator, &column, items, Row { hook: None, ..row })
-                }))?
+                    planner.list_test(operator, &column, items, Row { hook: None, ..row })
+                })?
             }
             _ => {
                 return Err(Error::translation("a test of `*` cannot be negated in this way")
@@ -65,7 +67,7 @@ impl Planner<'_> {
             }
         };
         let tests: Vec<Expr> = tests.into_iter().flatten().collect();
-        if tests.iter().any(|test| test.ty != Type::Bool) {
+        if tests.iter().any(|test| !test.ty.may_be(Type::Bool)) {
             return Err(Error::translation("`*` can only be tested, as in `* has 'term'`"));
         }
         self.any_of(tests)

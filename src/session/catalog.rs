@@ -4,16 +4,25 @@ use std::sync::Arc;
 
 use super::Environment;
 use crate::error::Result;
-use crate::formats::OpenFiles;
-use crate::planner::Catalog;
+use crate::formats::{OpenFiles, ReadOptions};
+use crate::plan::Plan;
+use crate::planner::{Catalog, Data};
+use crate::runtime::Control;
 use crate::source::Source;
 use crate::storage::Snapshot;
-use crate::types::{Scalar, Type};
+use crate::types::{Scalar, Schema, Table, Type};
 
 pub(super) struct Names<'a> {
     pub database: &'a Snapshot,
     pub environment: Option<&'a dyn Environment>,
     pub files: &'a OpenFiles,
+    pub control: &'a Control,
+}
+
+impl Names<'_> {
+    fn callers_table(&self, name: &str) -> Result<Option<Arc<dyn Source>>> {
+        self.environment.map_or(Ok(None), |environment| environment.table(name, self.files))
+    }
 }
 
 impl Catalog for Names<'_> {
@@ -23,11 +32,10 @@ impl Catalog for Names<'_> {
         Ok(names)
     }
 
-    fn table(&self, name: &str) -> Result<Option<Arc<dyn Source>>> {
-        let Some(environment) = self.environment else { return self.database.table(name) };
-        match environment.table(name, self.files)? {
-            Some(table) => Ok(Some(table)),
-            None => self.database.table(name),
+    fn schema(&self, table: &str) -> Result<Option<Schema>> {
+        match self.callers_table(table)? {
+            Some(table) => Ok(Some(table.schema().clone())),
+            None => self.database.declared_schema(table),
         }
     }
 
@@ -45,12 +53,33 @@ impl Catalog for Names<'_> {
         };
         Ok(self.database.function(name)?.filter(|_| !is_hidden()).map(|function| function.definition))
     }
+}
+
+impl Data for Names<'_> {
+    fn table(&self, name: &str) -> Result<Option<Arc<dyn Source>>> {
+        match self.callers_table(name)? {
+            Some(table) => Ok(Some(table)),
+            None => self.database.table(name),
+        }
+    }
+
+    fn open(
+        &self,
+        paths: &[String],
+        schema: Option<&Schema>,
+        options: &ReadOptions,
+    ) -> Result<Arc<dyn Source>> {
+        match schema {
+            Some(schema) => self.files.open_as(paths, schema, options, self.control),
+            None => self.files.open(paths, options, self.control),
+        }
+    }
 
     fn parameter(&self, name: &str, ty: Type) -> Result<Option<Scalar>> {
         self.environment.map_or(Ok(None), |environment| environment.parameter(name, ty))
     }
 
-    fn files(&self) -> &OpenFiles {
-        self.files
+    fn run(&self, plan: &Plan) -> Result<Table> {
+        crate::engine::run(plan, self.control)
     }
 }

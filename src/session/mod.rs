@@ -8,6 +8,7 @@ mod request;
 mod run;
 mod script;
 
+pub use crate::planner::{Analysis, Symbol};
 pub use assist::{Completion, Completions};
 pub use request::{Dialect, Environment, Options, Output, OutputKind, Request};
 

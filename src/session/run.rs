@@ -1,14 +1,13 @@
 //! Runs a script, statement by statement.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use super::script::Script;
 use super::{Output, OutputKind, Request, Session, lock};
-use crate::error::Result;
+use crate::error::{Result, SourceText};
 use crate::parser::ast::{Command, CommandKind, Expr, Statement, StatementKind};
-use crate::planner::{Planned, Planner};
+use crate::planner::{Analysis, Planned, Planner};
 use crate::types::Table;
 use crate::{engine, parser};
 
@@ -20,21 +19,38 @@ impl Session {
     /// Hands each result to `show` as soon as it is ready, and stops at the first error. A panic comes
     /// back as an internal error, and the session stays usable.
     pub fn run(&self, text: &str, request: Request, show: Show) -> Result<()> {
-        let source: Arc<str> = text.into();
+        let source: SourceText = text.into();
         request
             .control
             .guard(|| self.run_script(source.clone(), request, show))
             .map_err(|error| error.in_source(&source))
     }
 
-    fn run_script(&self, source: Arc<str>, request: Request, show: Show) -> Result<()> {
+    /// Checks a script's syntax, names and types against schemas alone. It runs nothing, and opens no `file()`.
+    pub fn analyze(&self, text: &str, request: Request) -> Result<Analysis> {
+        request.control.guard(|| {
+            let parser::Parsed { statements, errors: syntax_errors } = parser::parse_recovering(text);
+            let (script, database) =
+                (self.script(text.into(), request), self.database().snapshot(request.control));
+            let mut analysis = script.analyze(&database, &self.open_files(), &statements)?;
+            analysis.errors.extend(syntax_errors);
+            analysis.errors.sort_by_key(|error| error.span().map(|span| span.start));
+            Ok(analysis)
+        })
+    }
+
+    fn script<'a>(&self, source: SourceText, request: Request<'a>) -> Script<'a> {
+        let kept = lock(&self.kept).declarations();
+        Script { source, kept, declarations: Vec::new(), dialect: self.dialect, request }
+    }
+
+    fn run_script(&self, source: SourceText, request: Request, show: Show) -> Result<()> {
         let statements = parser::parse_script(&source)?;
         let is_declaration = |statement: &Statement| {
             !matches!(statement.kind, StatementKind::Query(_) | StatementKind::Command(_))
         };
         let only_declares = statements.iter().all(is_declaration);
-        let kept = lock(&self.kept).declarations();
-        let mut script = Script { source, kept, declarations: Vec::new(), dialect: self.dialect, request };
+        let mut script = self.script(source, request);
         let mut statements = statements.into_iter();
         while let Some(statement) = statements.next() {
             let started = Instant::now();
@@ -46,7 +62,7 @@ impl Session {
                     script.declarations.push((statement, script.source.clone()));
                 }
                 StatementKind::Query(query) => {
-                    self.query(query, &script, started)?.into_iter().try_for_each(&mut *show)?
+                    self.query(&statement, query, &script, started)?.into_iter().try_for_each(&mut *show)?
                 }
                 StatementKind::Command(command) => {
                     let (kind, table) =
@@ -65,13 +81,21 @@ impl Session {
         if only_declares { self.keep(script) } else { Ok(()) }
     }
 
-    fn query(&self, query: &Expr, script: &Script, started: Instant) -> Result<Vec<Output>> {
+    fn query(
+        &self,
+        statement: &Statement,
+        query: &Expr,
+        script: &Script,
+        started: Instant,
+    ) -> Result<Vec<Output>> {
         let control = script.request.control;
         self.open_files().guessing(control, |files| {
             let snapshot = self.database().snapshot(control);
-            let (results, display_rows) = script.planning(&snapshot, files, |planner| {
+            let planned = script.planning(&snapshot, files, |planner| {
                 Ok((planner.query(query, &script.source)?, display_rows(planner)?))
-            })?;
+            });
+            let (results, display_rows) =
+                planned.map_err(|error| script.with_other_errors(error, &snapshot, files, statement))?;
             // From here on, a file stays locked only if the query reads one of its tables.
             let read_zoned = snapshot.read_zoned().clone();
             drop(snapshot);

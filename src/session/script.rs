@@ -1,17 +1,16 @@
 //! What each statement of one script is planned with.
 
-use std::sync::Arc;
-
 use super::catalog::Names;
 use super::{Dialect, Request};
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result, SourceText};
 use crate::formats::OpenFiles;
-use crate::planner::{Declaration, Planner};
+use crate::parser::ast::Statement;
+use crate::planner::{Analysis, Data, Declaration, Planner};
 use crate::storage::Snapshot;
 
 pub(super) struct Script<'a> {
     /// The text that its spans refer to.
-    pub source: Arc<str>,
+    pub source: SourceText,
     pub kept: Vec<Declaration>,
     /// The script's own, so far.
     pub declarations: Vec<Declaration>,
@@ -27,12 +26,48 @@ impl Script<'_> {
         files: &OpenFiles,
         work: impl FnOnce(&mut Planner) -> Result<T>,
     ) -> Result<T> {
-        let names = Names { database, environment: self.request.environment, files };
-        let mut planner = Planner::new(&names, self.request.control, self.dialect == Dialect::Adxlite);
-        planner.settings.database_name = database.database_name();
-        planner.settings.files = files.access().clone();
-        planner.declare_kept(&self.kept)?;
+        let names = self.names(database, files);
+        let mut planner = self.planner(&names, Some(&names))?;
         self.declarations.iter().try_for_each(|(statement, source)| planner.declare(statement, source))?;
         work(&mut planner)
+    }
+
+    /// Binds the declarations so far and then `statements`, without data.
+    pub fn analyze(
+        &self,
+        database: &Snapshot,
+        files: &OpenFiles,
+        statements: &[Statement],
+    ) -> Result<Analysis> {
+        let declarations = self.declarations.iter().map(|(statement, _)| statement);
+        self.planner(&self.names(database, files), None)?
+            .analyze(declarations.chain(statements), &self.source)
+    }
+
+    /// Planning stops at the first wrong name or type. This adds the statement's other ones to its report.
+    pub fn with_other_errors(
+        &self,
+        error: Error,
+        database: &Snapshot,
+        files: &OpenFiles,
+        statement: &Statement,
+    ) -> Error {
+        if !matches!(error.kind(), ErrorKind::Translation | ErrorKind::TableNotFound) {
+            return error;
+        }
+        let analysis = self.analyze(database, files, std::slice::from_ref(statement));
+        error.followed_by(analysis.unwrap_or_default().errors)
+    }
+
+    fn names<'n>(&'n self, database: &'n Snapshot, files: &'n OpenFiles) -> Names<'n> {
+        Names { database, environment: self.request.environment, files, control: self.request.control }
+    }
+
+    fn planner<'n>(&self, names: &'n Names, data: Option<&'n dyn Data>) -> Result<Planner<'n>> {
+        let mut planner = Planner::new(names, data, names.control, self.dialect == Dialect::Adxlite);
+        planner.settings.database_name = names.database.database_name();
+        planner.settings.files = names.files.access().clone();
+        planner.declare_kept(&self.kept)?;
+        Ok(planner)
     }
 }

@@ -108,7 +108,7 @@ pub fn decode(blob: &[u8], ty: Type, rows: usize) -> Option<Column> {
         }
         Type::Real => Column::from_vec(ty, body.words(f64::from_le_bytes)?, validity),
         Type::Decimal | Type::Guid => Column::from_vec(ty, body.words(i128::from_le_bytes)?, validity),
-        Type::String | Type::Dynamic => {
+        Type::String | Type::Dynamic | Type::Unknown => {
             let mut offsets = vec![0];
             let mut end = 0i64;
             offsets.extend(body.integers(|length| {

@@ -26,7 +26,7 @@ pub fn declared_type(ty: Type) -> &'static str {
         Type::Timespan => "TIMESPAN INTEGER",
         Type::Guid => "GUID TEXT",
         Type::String => "TEXT",
-        Type::Dynamic => "JSON TEXT",
+        Type::Dynamic | Type::Unknown => "JSON TEXT",
     }
 }
 
@@ -53,7 +53,7 @@ impl Cells {
             Type::Decimal | Type::Datetime | Type::Guid => {
                 Cells::Texts(Column::from_values(Type::String, column.iter()))
             }
-            Type::Dynamic => {
+            Type::Dynamic | Type::Unknown => {
                 let mut texts = ColumnBuilder::with_capacity(Type::String, column.len());
                 for value in column.iter() {
                     if value.is_null() { texts.push_null() } else { typed_json::write(value, texts.text())? }

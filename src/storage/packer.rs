@@ -205,7 +205,7 @@ fn copy(ty: Type, parts: &[Column]) -> Result<Column> {
         Type::Long | Type::Datetime | Type::Timespan => join_numbers::<i64>(ty, &parts, validity),
         Type::Real => join_numbers::<f64>(ty, &parts, validity),
         Type::Decimal | Type::Guid => join_numbers::<i128>(ty, &parts, validity),
-        Type::String | Type::Dynamic => join_bytes(ty, &parts, validity),
+        Type::String | Type::Dynamic | Type::Unknown => join_bytes(ty, &parts, validity),
     };
     column.ok_or_else(|| Error::internal(format!("a {ty} column holds another type")))
 }

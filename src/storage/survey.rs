@@ -76,12 +76,12 @@ pub fn survey(sqlite: &SqlTransaction, catalog: &Catalog, entry: &Entry) -> Resu
     Ok(StoredTable { schema, manifest, has_extents: false, rows: Some(Rows::new(relation, contents)) })
 }
 
-/// The types that a table claims, which its values may yet contradict. A column that claims none is dynamic.
+/// The types that a table claims, which its values may yet contradict. A column that claims none is unknown.
 pub fn declared_schema(sqlite: &SqlTransaction, catalog: &Catalog, entry: &Entry) -> Result<Schema> {
     let adxlite = catalog.adxlite_types(sqlite, entry)?;
     let claimed = |(name, declared): (String, String)| {
         let claim = Finding::new(&declared, adxlite.get(&name).copied()).claim;
-        (name, claim.unwrap_or(Type::Dynamic))
+        (name, claim.unwrap_or(Type::Unknown))
     };
     named(
         sqlite,

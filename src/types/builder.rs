@@ -41,7 +41,7 @@ impl ColumnBuilder {
             Type::String => {
                 Data::Text { starts: Vec::with_capacity(rows + 1), text: String::with_capacity(8 * rows) }
             }
-            Type::Dynamic => {
+            Type::Dynamic | Type::Unknown => {
                 Data::Dynamic { starts: Vec::with_capacity(rows + 1), bytes: Vec::with_capacity(8 * rows) }
             }
         };

@@ -15,7 +15,7 @@ impl<'a> Value<'a> {
             Type::Datetime => self.to_datetime().map(Value::Datetime),
             Type::Timespan => self.to_timespan().map(Value::Timespan),
             Type::Guid => self.to_guid().map(Value::Guid),
-            Type::String | Type::Dynamic => Some(self),
+            Type::String | Type::Dynamic | Type::Unknown => Some(self),
         };
         converted.unwrap_or_default()
     }

@@ -16,6 +16,8 @@ pub enum Type {
     Guid,
     String,
     Dynamic,
+    /// Only while binding without data: a type that data would decide, or that an error hid. No value has it.
+    Unknown,
 }
 
 impl Type {
@@ -36,6 +38,7 @@ impl Type {
             Type::Guid => "guid",
             Type::String => "string",
             Type::Dynamic => "dynamic",
+            Type::Unknown => "unknown",
         }
     }
 
@@ -51,7 +54,7 @@ impl Type {
             Type::Timespan => "System.TimeSpan",
             Type::Guid => "System.Guid",
             Type::String => "System.String",
-            Type::Dynamic => "System.Object",
+            Type::Dynamic | Type::Unknown => "System.Object",
         }
     }
 
@@ -80,10 +83,15 @@ impl Type {
         matches!(self, Type::Int | Type::Long | Type::Real | Type::Decimal)
     }
 
+    pub fn may_be(self, other: Type) -> bool {
+        self == other || self == Type::Unknown
+    }
+
     /// The type that holds both, if one does. A dynamic value yields to the other side.
     pub fn common(self, other: Type) -> Option<Type> {
         match (self, other) {
             _ if self == other => Some(self),
+            (Type::Unknown, _) | (_, Type::Unknown) => Some(Type::Unknown),
             (Type::Dynamic, ty) | (ty, Type::Dynamic) => Some(ty),
             _ if self.is_number() && other.is_number() => Some(self.max(other)),
             _ => None,
@@ -95,7 +103,7 @@ impl Type {
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if f.alternate() {
-            f.write_str(if *self == Type::Int { "an " } else { "a " })?;
+            f.write_str(if matches!(self, Type::Int | Type::Unknown) { "an " } else { "a " })?;
         }
         f.write_str(self.name())
     }
@@ -129,6 +137,17 @@ impl Field {
         Field { name: name.into(), ty, provenance: Provenance::Plain }
     }
 
+    /// Stands for further columns that only data could name. As it is a field itself, an operator keeps it
+    /// or drops it just as it would them.
+    pub fn wildcard() -> Field {
+        Field::new("*", Type::Unknown)
+    }
+
+    /// A join may have put a number after its name.
+    pub fn is_wildcard(&self) -> bool {
+        self.ty == Type::Unknown && self.name.starts_with('*')
+    }
+
     pub fn with_provenance(self, provenance: Provenance) -> Field {
         Field { provenance, ..self }
     }
@@ -144,6 +163,11 @@ impl Schema {
 
     pub fn position(&self, name: &str) -> Option<usize> {
         self.iter().position(|field| &*field.name == name)
+    }
+
+    /// Whether it may have columns besides those that it lists. See [`Field::wildcard`].
+    pub fn is_open(&self) -> bool {
+        self.iter().any(Field::is_wildcard)
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {

@@ -24,6 +24,14 @@ fn with_two_row_batches_unoptimized() {
 }
 
 fn run_files(batch_rows: usize, threads: usize, optimize: bool) {
+    for_each_case(|session, case| {
+        last(session, &format!("set query_optimize = {optimize};"), &Control::default()).unwrap();
+        check(session, case, &Control::new(batch_rows, threads))
+    });
+}
+
+/// The cases of one file share a session.
+pub fn for_each_case(check: impl Fn(&Session, &str) -> Result<(), String>) {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/kql");
     let wanted = std::env::var("KQL_CASES").unwrap_or_default();
     let (mut failures, mut count) = (Vec::new(), 0);
@@ -33,11 +41,10 @@ fn run_files(batch_rows: usize, threads: usize, optimize: bool) {
             continue;
         }
         let session = session();
-        last(&session, &format!("set query_optimize = {optimize};"), &Control::default()).unwrap();
         for case in format!("\n{}", std::fs::read_to_string(&path).unwrap()).split("\n--- ").skip(1) {
             let (title, case) = case.split_once('\n').unwrap();
             count += 1;
-            if let Err(problem) = check(&session, case, &Control::new(batch_rows, threads)) {
+            if let Err(problem) = check(&session, case) {
                 failures.push(format!("{name}: {title}\n{problem}"));
             }
         }

@@ -35,7 +35,7 @@ fn literals(ty: Type) -> &'static str {
             "'' | 'a' | 'A' | 'ab a' | 'day' | '1' | '-2.5' | ' ' | 'É😀İß' | 'e\u{301}\u{202e}' | 'K\u{212a}ſ' | 'x=1 y=a' \
              | '10.0.0.1' | '2024-03-07' | '[1,\"a\"]' | '{\"a\":{\"b\":2},\"b\":null}' | '{\"a\":1,' | '%\\\\(\\n'"
         }
-        Type::Dynamic => {
+        Type::Dynamic | Type::Unknown => {
             "dynamic(null) | dynamic([]) | dynamic({}) | dynamic([1,2,2]) | dynamic([null,'é',[1.5]]) | dynamic('a') \
              | dynamic('') | dynamic(1) | dynamic(2.5) | dynamic(true) | dynamic({'a':{'b':[1]},'b':'1'}) \
              | dynamic({'b':1,'a':'A'}) | dynamic([9223372036854775807,datetime(2024-01-01),1h])"
@@ -72,7 +72,7 @@ fn templates(ty: Type) -> &'static str {
             "tostring(<any>) | strcat(<any>, <any>) | tolower(<string>) | substring(<string>, <long>, 2) \
              | extract('(\\\\d)', 1, <string>) | tostring(<dynamic>.a) | tostring(parse_json(<string>).a.b)"
         }
-        Type::Dynamic => {
+        Type::Dynamic | Type::Unknown => {
             "<dynamic>.a | <dynamic>[<long>] | <dynamic>[<string>] | <dynamic>[-1] | parse_json(<string>) \
              | parse_json(<string>).a | parse_json(<string>)[1] | pack_array(<any>, <any>) | bag_pack('a', <any>) \
              | split(<string>, ' ')"

@@ -1,5 +1,6 @@
 //! The one integration-test binary: a module per area.
 #![allow(clippy::unwrap_used, clippy::expect_used)]
+mod analysis;
 mod assist;
 mod behaviour;
 mod charts;

@@ -1,16 +1,8 @@
 //! The operator reference, and the operators that give several results.
 
-use std::sync::Arc;
-
-use kqlite::error::Result;
-use kqlite::formats::OpenFiles;
-use kqlite::parser::ast::StatementKind;
-use kqlite::parser::{OPERATOR_KEYWORDS, parse_script};
-use kqlite::planner::{Catalog, Planner};
+use kqlite::parser::OPERATOR_KEYWORDS;
 use kqlite::reference::operators::{OPERATORS, STATEMENTS};
 use kqlite::runtime::Control;
-use kqlite::source::Source;
-use kqlite::types::{Scalar, Type};
 use serde_json::json;
 
 use crate::behaviour::check;
@@ -65,53 +57,4 @@ fn facet_gives_its_subquery_first() {
         results("datatable(a: string, b: long)['x', 1, 'x', 2] | facet by a, b with (summarize sum(b))");
     let wanted = [("PrimaryResult", json!([[3]])), ("a", json!([["x", 2]])), ("b", json!([[1, 1], [2, 1]]))];
     assert_eq!(got, wanted.map(|(name, rows)| (name.to_owned(), rows)));
-}
-
-#[derive(Default)]
-struct NoTables(OpenFiles);
-
-impl Catalog for NoTables {
-    fn table_names(&self) -> Result<Vec<String>> {
-        Ok(Vec::new())
-    }
-    fn table(&self, _: &str) -> Result<Option<Arc<dyn Source>>> {
-        Ok(None)
-    }
-    fn view_names(&self) -> Result<Vec<String>> {
-        Ok(Vec::new())
-    }
-    fn function_names(&self) -> Result<Vec<String>> {
-        Ok(Vec::new())
-    }
-    fn function(&self, _: &str) -> Result<Option<String>> {
-        Ok(None)
-    }
-    fn parameter(&self, _: &str, _: Type) -> Result<Option<Scalar>> {
-        Ok(None)
-    }
-    fn files(&self) -> &OpenFiles {
-        &self.0
-    }
-}
-
-#[test]
-fn a_dry_run_gives_the_columns_that_no_data_decides() {
-    for (operators, wanted) in [
-        ("extend d = dynamic({'a': 1}) | evaluate bag_unpack(d)", "k v"),
-        ("extend d = dynamic({'a': 1}) | evaluate bag_unpack(d) : (*, a: long)", "k v a"),
-        ("evaluate pivot(v)", "k"),
-        (
-            "top-nested 1 of k with others = 0 by count(), top-nested of v by n = count()",
-            "k aggregated_k v n",
-        ),
-    ] {
-        let kql: Arc<str> = format!("print k = 1, v = 'x' | {operators}").into();
-        let StatementKind::Query(query) = &parse_script(&kql).unwrap()[0].kind else { panic!("not a query") };
-        let control = Control::default();
-        let catalog = NoTables::default();
-        let mut planner = Planner::new(&catalog, &control, false);
-        planner.is_dry = true;
-        let results = planner.query(query, &kql).unwrap();
-        assert_eq!(results[0].plan.schema.names().collect::<Vec<_>>().join(" "), wanted);
-    }
 }

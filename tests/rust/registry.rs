@@ -84,7 +84,7 @@ fn awkward(ty: Type) -> Vec<Scalar> {
         Type::String => {
             ["", "a", "day", "é😀\0İ", "(", "1.2.3.4/33", "-1", "%zz\\", "[1,{"].map(Scalar::of).to_vec()
         }
-        Type::Dynamic => [
+        Type::Dynamic | Type::Unknown => [
             "[]",
             "{}",
             "[1,2,3]",

@@ -72,7 +72,7 @@ fn unit_of(ty: Type) -> Option<Unit> {
         Type::Datetime => Unit::Datetime,
         Type::Timespan => Unit::Timespan,
         Type::Bool | Type::Guid | Type::String => Unit::Category,
-        Type::Dynamic => return None,
+        Type::Dynamic | Type::Unknown => return None,
     })
 }
 

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use regex::{Regex, RegexBuilder};
 
 use super::re2::{Classes, translate};
-use super::signature::Role;
-use super::{Body, Function, Nature, Properties};
+use super::signature::{Fit, Role};
+use super::{Body, Form, Function, Nature, Properties};
 use crate::error::{Error, Result, Span};
 use crate::types::{Datetime, Field, Scalar, Type, Value};
 
@@ -148,11 +148,7 @@ impl Function {
         if self.nature == Nature::Refused {
             return Err(Error::unsupported(format!("`{}` is not supported", self.name)).hint(self.about));
         }
-        let counted = |ty| if self.counts_bools && ty == Type::Bool { Type::Long } else { ty };
-        let given: Vec<_> =
-            arguments.iter().map(|argument| (counted(argument.ty), argument.is_type)).collect();
-        let fits = self.forms.iter().filter_map(|form| Some((form.signature()?.fit(&given)?, form)));
-        let (fit, form) = fits.min_by_key(|(fit, _)| fit.cost).ok_or_else(|| self.mismatch(&arguments))?;
+        let (fit, form) = self.best_form(&arguments).ok_or_else(|| self.mismatch(&arguments))?;
 
         let mut call = Call {
             settings,
@@ -202,6 +198,19 @@ impl Function {
             outputs: call.outputs,
             carries_arguments: call.carries_arguments,
         })
+    }
+
+    /// Whether a form takes arguments of these types.
+    pub fn accepts(&self, arguments: &[Argument]) -> bool {
+        self.best_form(arguments).is_some()
+    }
+
+    fn best_form(&self, arguments: &[Argument]) -> Option<(Fit<'_>, &Form)> {
+        let counted = |ty| if self.counts_bools && ty == Type::Bool { Type::Long } else { ty };
+        let given: Vec<_> =
+            arguments.iter().map(|argument| (counted(argument.ty), argument.is_type)).collect();
+        let fits = self.forms.iter().filter_map(|form| Some((form.signature()?.fit(&given)?, form)));
+        fits.min_by_key(|(fit, _)| fit.cost)
     }
 
     fn mismatch(&self, arguments: &[Argument]) -> Error {

@@ -68,6 +68,9 @@ impl Planner<'_> {
             ));
         }
         let tables = syntax.nodes.iter().map(|(table, _)| self.table(table)).collect::<Result<Vec<_>>>()?;
+        if tables.iter().chain([edges]).any(|table| table.schema.is_open()) {
+            return Err(Error::undecided());
+        }
         let mut ids = vec![(edges, &syntax.source), (edges, &syntax.target)];
         ids.extend(tables.iter().zip(syntax.nodes.iter().map(|(_, id)| id)));
         let mut keys: Vec<Vec<Expr>> = self.alike(&ids)?.into_iter().map(|id| vec![id]).collect();
@@ -207,10 +210,14 @@ impl Planner<'_> {
         before: &[ast::Operator],
         last: &ast::Operator,
     ) -> Result<Vec<Planned>> {
-        let (Binding::Graph(graph), Kind::GraphToTable(outputs)) =
-            (self.table_or_graph(input, before)?, &last.kind)
-        else {
-            return Err(not_a_graph(last).at(last.keyword.span));
+        let (graph, outputs) = match (self.table_or_graph(input, before)?, &last.kind) {
+            (Binding::Graph(graph), Kind::GraphToTable(outputs)) => (graph, outputs),
+            (input, Kind::GraphToTable(outputs)) if input.is_unknown() => {
+                let aliases = outputs.iter().filter_map(|output| output.alias.as_ref());
+                aliases.for_each(|alias| self.define(&alias.text, Meaning::Known(Binding::unknown())));
+                return Ok(Vec::new());
+            }
+            _ => return Err(not_a_graph(last).at(last.keyword.span)),
         };
         let result = |output: &ast::GraphOutput| {
             let plan =

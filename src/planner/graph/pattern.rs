@@ -186,7 +186,7 @@ impl Planner<'_> {
                 let (shortest, longest) = match &edge.length {
                     None => (1, 1),
                     Some((low, high)) => match (self.count(low)?, self.count(high)?) {
-                        (shortest, longest) if shortest <= longest || self.is_dry => (shortest, longest),
+                        (shortest, longest) if shortest <= longest => (shortest, longest),
                         _ => {
                             return Err(Error::translation(
                                 "an edge's least length is more than its greatest",

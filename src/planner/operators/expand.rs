@@ -28,7 +28,7 @@ impl Planner<'_> {
         let (mut bound, mut fields) = (Vec::new(), input.schema.to_vec());
         for ast::Expansion { item, to } in items {
             let expr = self.scalar(&item.expr, Row::of(input))?;
-            if expr.ty != Type::Dynamic {
+            if !expr.ty.may_be(Type::Dynamic) {
                 let error = Error::translation(format!(
                     "only a dynamic value can be expanded, and this is {:#}",
                     expr.ty

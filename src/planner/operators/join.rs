@@ -8,7 +8,7 @@ use crate::parser::ast::{self, ExprKind};
 use crate::parser::grammar;
 use crate::plan::{Aggregation, Expr, Join, JoinKind, Op, Plan};
 use crate::planner::names::Namer;
-use crate::planner::{Planner, Row};
+use crate::planner::{Planner, Row, Symbol};
 use crate::types::Type;
 
 /// `None` is `innerunique`.
@@ -172,9 +172,13 @@ impl Planner<'_> {
                 _ => return Ok(None),
             };
             let index = plan.schema.position(&text).ok_or_else(|| {
+                if plan.schema.is_open() {
+                    return Error::undecided();
+                }
                 Error::translation(format!("the {side_name} side has no column `{text}`"))
                     .suggest(&text, plan.schema.names())
             })?;
+            planner.refer(expr.span, Symbol::Column(plan.schema[index].ty));
             Ok(Some(plan.column(index)))
         };
         self.scalar(expr, Row { hook: Some(&hook), ..Row::default() })

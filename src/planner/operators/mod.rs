@@ -23,6 +23,7 @@ pub(super) use literal::schema;
 pub(super) use properties::{choice, word};
 pub(super) use several::may_give_several;
 
+use super::recovery::fallback;
 use super::scope::Meaning;
 use super::tables::as_table;
 use super::{Binding, Planner, Row};
@@ -60,14 +61,14 @@ impl Planner<'_> {
         match (input, operators) {
             (Some(expr), _) => {
                 let source = match self.bind_source(expr)? {
-                    graph @ Binding::Graph(_) => graph,
+                    source if matches!(source, Binding::Graph(_)) || source.is_unknown() => source,
                     other => Binding::Table(as_table(other).map_err(|error| error.at(expr.span))?),
                 };
                 self.stages(source, self.source_name(expr), operators)
             }
             (None, [first, rest @ ..]) => {
-                let plan = self.first_operator(first).map_err(|error| error.at(first.keyword.span))?;
-                self.stages(Binding::Table(plan), None, rest)
+                let plan = self.attempt(first.keyword.span, |planner| planner.first_operator(first))?;
+                self.stages(plan.map_or_else(|| fallback(None, first), Binding::Table), None, rest)
             }
             (None, []) => Err(Error::translation("there is nothing to render")),
         }
@@ -90,11 +91,14 @@ impl Planner<'_> {
         operators: &[ast::Operator],
     ) -> Result<Binding> {
         for operator in operators {
-            let blame = |error: Error| error.at(operator.keyword.span);
-            input = self.stage(input, name.take(), operator).map_err(blame)?;
-            if let Binding::Table(plan) = &input {
-                self.check_size(plan.size, super::scalar::MOST_OPERATORS).map_err(blame)?;
-            }
+            let output = self.attempt(operator.keyword.span, |planner| {
+                let output = planner.stage(input.clone(), name.take(), operator)?;
+                if let Binding::Table(plan) = &output {
+                    planner.check_size(plan.size, super::scalar::MOST_OPERATORS)?;
+                }
+                Ok(output)
+            });
+            input = output?.unwrap_or_else(|| fallback(Some(&input), operator));
             if let Kind::As(alias) = &operator.kind {
                 name = Some(alias.text.clone());
             }
@@ -107,12 +111,14 @@ impl Planner<'_> {
             (Binding::Graph(graph), _) => self.graph_operator(&graph, operator, false),
             (edges, Kind::MakeGraph(syntax)) => self.make_graph(&as_table(edges)?, syntax, operator),
             (
-                _,
+                input,
                 Kind::GraphMarkComponents
                 | Kind::GraphMatch(_)
                 | Kind::GraphShortestPaths(_)
                 | Kind::GraphToTable(_),
-            ) => Err(super::graph::not_a_graph(operator)),
+            ) => {
+                Err(if input.is_unknown() { Error::undecided() } else { super::graph::not_a_graph(operator) })
+            }
             (table, _) => self.operator(&as_table(table)?, name, operator).map(Binding::Table),
         }
     }
@@ -189,7 +195,7 @@ impl Planner<'_> {
             Kind::Invoke(call) => {
                 let entry = match self.scope.find(&call.name.text) {
                     Some(entry) => Some(entry),
-                    None => self.stored_function(&call.name.text)?,
+                    None => self.stored_function(&call.name.text, call.name.span)?,
                 };
                 let entry = entry.ok_or_else(|| self.unknown_function(&call.name))?;
                 as_table(self.invoke(&entry, Some(input.clone()), &call.arguments, Row::default())?)

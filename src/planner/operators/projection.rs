@@ -11,8 +11,8 @@ use crate::plan::{Expr, Plan};
 use crate::planner::build::overlay;
 use crate::planner::columns::{Item, ItemName, name_items};
 use crate::planner::names::{Namer, matches_wildcard};
-use crate::planner::{Planner, Row};
-use crate::types::{Schema, Value};
+use crate::planner::{Planner, Row, Symbol};
+use crate::types::{Schema, Type, Value};
 
 impl Planner<'_> {
     pub(super) fn project(&mut self, input: &Plan, list: &[ast::Named]) -> Result<Plan> {
@@ -59,7 +59,10 @@ impl Planner<'_> {
         patterns: &[ast::NamePattern],
         keeps: bool,
     ) -> Result<Plan> {
-        let mut matched = vec![false; input.schema.len()];
+        let input = &self.with_columns(input, exact_names(patterns.iter()))?;
+        let has_wildcard = patterns.iter().any(|pattern| pattern.is_wildcard);
+        let mut matched: Vec<bool> =
+            input.schema.iter().map(|it| it.is_wildcard() && keeps && has_wildcard).collect();
         for pattern in patterns {
             self.matching(&input.schema, pattern)?.into_iter().for_each(|index| matched[index] = true);
         }
@@ -71,6 +74,7 @@ impl Planner<'_> {
         input: &Plan,
         renames: &[(ast::Name, ast::Name)],
     ) -> Result<Plan> {
+        let input = &self.with_columns(input, renames.iter().map(|(_, old)| old))?;
         let mut columns = input.columns();
         for (new, old) in renames {
             columns[self.position(&input.schema, old)?].0 = new.text.as_str().into();
@@ -89,6 +93,7 @@ impl Planner<'_> {
         input: &Plan,
         patterns: &[(ast::NamePattern, Option<ast::Name>)],
     ) -> Result<Plan> {
+        let input = &self.with_columns(input, exact_names(patterns.iter().map(|(pattern, _)| pattern)))?;
         let mut order = IndexSet::new();
         for (pattern, direction) in patterns {
             let mut matched = self.matching(&input.schema, pattern)?;
@@ -118,7 +123,24 @@ impl Planner<'_> {
                 );
             }
         }
-        Ok(input.select(order))
+        Ok(if input.schema.is_open() { input.select(order).opened() } else { input.select(order) })
+    }
+
+    /// Reports each name that is no column. If binding goes on, the result has them all.
+    fn with_columns<'n>(&mut self, input: &Plan, names: impl Iterator<Item = &'n ast::Name>) -> Result<Plan> {
+        let mut absent = IndexSet::new();
+        for name in names {
+            match self.position(&input.schema, name) {
+                Ok(index) => self.refer(name.span, Symbol::Column(input.schema[index].ty)),
+                Err(error) => {
+                    if !input.schema.is_open() {
+                        self.report(error)?;
+                    }
+                    absent.insert(name.text.as_str());
+                }
+            }
+        }
+        Ok(input.append(absent.into_iter().map(|name| (name.into(), Expr::unknown(Type::Unknown)))))
     }
 
     fn matching(&self, schema: &Schema, pattern: &ast::NamePattern) -> Result<Vec<usize>> {
@@ -129,6 +151,12 @@ impl Planner<'_> {
             false => Ok(vec![self.position(schema, &pattern.name)?]),
         }
     }
+}
+
+fn exact_names<'p>(
+    patterns: impl Iterator<Item = &'p ast::NamePattern>,
+) -> impl Iterator<Item = &'p ast::Name> {
+    patterns.filter(|pattern| !pattern.is_wildcard).map(|pattern| &pattern.name)
 }
 
 fn set_twice(text: &str, name: &ItemName) -> Error {

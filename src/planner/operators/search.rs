@@ -10,7 +10,6 @@ use crate::parser::grammar;
 use crate::plan::{Expr, ExprKind, Plan};
 use crate::planner::build::NamedExpr;
 use crate::planner::names::Namer;
-use crate::planner::terms::where_possible;
 use crate::planner::{Planner, Row};
 use crate::types::{Dynamic, Field, Scalar, Type};
 
@@ -122,6 +121,8 @@ impl Planner<'_> {
             legs.push(table.project(columns));
         }
         let united = self.unite(&legs, false)?;
+        let is_open = listed.is_none() && found.iter().any(|table| table.schema.is_open());
+        let united = if is_open { united.opened() } else { united };
         let mut columns = united.columns();
         columns.sort_by_key(|(name, _)| Some(name) == pack.as_ref());
         Ok(united.project(columns))
@@ -174,9 +175,9 @@ impl Planner<'_> {
                     .map(|condition| condition.map(|it| self.negated_if(true, it)).transpose())
                     .collect()
             }
-            _ => where_possible(
-                search.tables.iter().map(|table| self.simple_condition(predicate, table, search)),
-            ),
+            _ => self.where_possible(&search.tables, |planner, table| {
+                planner.simple_condition(predicate, table, search)
+            }),
         }
     }
 
@@ -217,7 +218,7 @@ impl Planner<'_> {
                     let term = crate::engine::evaluate_constant(&term, self.control)?;
                     self.has_term(every_column(), term.value().as_str(), search.minds_case)
                 }
-                condition if condition.ty == Type::Bool => Ok(condition),
+                condition if condition.ty.may_be(Type::Bool) => Ok(condition),
                 other => Err(Error::translation(format!(
                     "a search needs a term or a condition, and this is {:#}",
                     other.ty
@@ -250,6 +251,7 @@ fn listed_fields(project: &ast::FindProjection, tables: &[Plan]) -> Result<Vec<F
             (None, Some(ty)) if types.all(|other| other == ty) => Ok(ty),
             (None, Some(_)) => Err(Error::translation(format!("the tables give `{text}` different types"))
                 .hint(format!("choose one, as in `{text}: string`"))),
+            (None, None) if fields().any(Field::is_wildcard) => Ok(Type::Unknown),
             (None, None) => Err(Error::translation(format!("no table has a column `{text}`"))
                 .suggest(text, fields().map(|field| &*field.name))),
         };

@@ -62,7 +62,7 @@ impl Planner<'_> {
                 applied.project(beside(input.columns(), applied.columns().split_off(input.schema.len())))
             );
         }
-        let all = self.run(input)?.to_batch();
+        let all = self.all_rows(input)?;
         let rows = (0..all.rows().max(1)).map(|row| all.slice(row, all.rows().min(1)));
         let united = self.each_subtable(&input.schema, rows, |planner, subtable, row| {
             let results = body(planner, subtable)?;
@@ -89,6 +89,19 @@ impl Planner<'_> {
         if bound_key.ty == Type::Dynamic {
             return Err(dynamic_key(&key_name).at(key.span));
         }
+        let for_key = |planner: &mut Planner, subtable: &Plan, key: Expr| {
+            planner.define(&key_name, Meaning::Known(Binding::Scalar(key)));
+            match body {
+                PartitionBody::Operators(operators) => planner.operators(subtable.clone(), None, operators),
+                PartitionBody::Query(query) => planner.table(query),
+            }
+        };
+        if self.data.is_none() {
+            let scope = self.scope.clone();
+            let bound = for_key(self, &input.clone().serialized(true), Expr::unknown(bound_key.ty));
+            self.scope = scope;
+            return bound;
+        }
         if let PartitionBody::Operators(operators) = body
             && let Some(subquery) = self.subquery(input, Some(&key_name), &|planner, subtable| {
                 planner.operators(subtable.clone(), None, operators)
@@ -97,17 +110,13 @@ impl Planner<'_> {
             let schema = subquery.schema.clone();
             return Ok(Plan::new(schema, Op::Partition { input: input.clone(), key: bound_key, subquery }));
         }
-        let all = self.run(input)?.to_batch();
+        let all = self.all_rows(input)?;
         let (buckets, count) = split_by_key(&evaluate(&bound_key, &all, self.control)?);
         let rows =
             |group| if count == 0 { all.clone() } else { all.take(&buckets.rows(group).to_vec().into()) };
         self.each_subtable(&input.schema, (0..count.max(1)).map(rows), |planner, subtable, rows| {
             let key = Scalar::new(bound_key.ty, evaluate(&bound_key, rows, planner.control)?.iter().next());
-            planner.define(&key_name, Meaning::Known(Binding::Scalar(Expr::constant(key))));
-            match body {
-                PartitionBody::Operators(operators) => planner.operators(subtable.clone(), None, operators),
-                PartitionBody::Query(query) => planner.table(query),
-            }
+            for_key(planner, subtable, Expr::constant(key))
         })
     }
 
@@ -120,7 +129,11 @@ impl Planner<'_> {
         if self.subqueries.pop().is_some_and(|subquery| subquery.needs_rows.get()) {
             return Ok(None);
         }
-        Ok(Some(plan?).filter(|plan| plan.is_liftable && plan.subtable == Some(depth)))
+        Ok(Some(plan?).filter(|plan| self.data.is_none() || plan.is_liftable && plan.subtable == Some(depth)))
+    }
+
+    fn all_rows(&self, plan: &Plan) -> Result<Batch> {
+        Ok(self.run(plan)?.ok_or_else(Error::undecided)?.to_batch())
     }
 
     /// An empty subtable stands for there being none: it gives the columns, but no rows.
@@ -131,11 +144,13 @@ impl Planner<'_> {
         plan: impl Fn(&mut Planner, &Plan, &Batch) -> Result<Plan>,
     ) -> Result<Plan> {
         let mut results: Vec<Table> = Vec::new();
-        let (scope, steps) = (self.scope.clone(), self.steps);
+        let (scope, steps) = (self.scope.clone(), self.steps_left);
         for rows in subtables {
             let planned = plan(self, &table_of(schema, rows.clone()), &rows);
-            (self.scope, self.steps) = (scope.clone(), steps);
-            let table = self.run(&planned?.take(if rows.rows() == 0 { 0 } else { usize::MAX }))?;
+            (self.scope, self.steps_left) = (scope.clone(), steps);
+            let table = self
+                .run(&planned?.take(if rows.rows() == 0 { 0 } else { usize::MAX }))?
+                .ok_or_else(Error::undecided)?;
             match results.last_mut().filter(|last| last.schema == table.schema) {
                 Some(last) => last.batches.extend(table.batches),
                 None => results.push(table),
@@ -143,6 +158,6 @@ impl Planner<'_> {
         }
         let legs: Vec<Plan> = results.iter().map(|table| table_of(&table.schema, table.to_batch())).collect();
         let united = self.unite(&legs, false)?;
-        Ok(table_of(&united.schema, self.run(&united)?.to_batch()).serialized(false))
+        Ok(table_of(&united.schema, self.all_rows(&united)?).serialized(false))
     }
 }

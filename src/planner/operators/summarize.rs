@@ -8,9 +8,9 @@ use crate::parser::ast::{self, ExprKind};
 use crate::plan::{Aggregation, Expr, Plan};
 use crate::planner::build::NamedExpr;
 use crate::planner::builtins::{Operand, Prepared};
-use crate::planner::columns::{Item, ItemName, check_names, name_items};
+use crate::planner::columns::{Item, ItemName, check_names, name_items, unknown_results};
 use crate::planner::scope::Meaning;
-use crate::planner::{Planner, Row};
+use crate::planner::{Planner, Row, Symbol};
 use crate::types::{Field, Provenance, Type};
 
 /// An aggregation, and its results. A result that the function leaves unnamed has an empty name.
@@ -45,6 +45,7 @@ impl Planner<'_> {
         let output_names: RefCell<Vec<(Span, String)>> = RefCell::default();
         // Plans an aggregate call, and gives the columns of its results.
         let add = |planner: &mut Planner, function, call: &ast::Call| -> Result<Vec<NamedExpr>> {
+            planner.refer(call.name.span, Symbol::BuiltIn);
             let operands = planner.operands(&call.arguments, row, grouped)?;
             let (aggregation, results) = planner.aggregation(function, operands)?;
             let mut aggregations = aggregations.borrow_mut();
@@ -84,7 +85,11 @@ impl Planner<'_> {
         let mut items: Vec<Item> = keys.into_iter().enumerate().map(as_column).collect();
         for ast::Named { names, expr } in aggregates {
             let results = match self.as_aggregate(expr) {
-                Some((function, call)) => add(self, function, call).map_err(|error| error.at(expr.span))?,
+                Some((function, call)) => {
+                    let unknown = |field: Field| (field.name, Expr::unknown(field.ty));
+                    let results = self.attempt(expr.span, |planner| add(planner, function, call))?;
+                    results.unwrap_or_else(|| unknown_results(names.len()).into_iter().map(unknown).collect())
+                }
                 None => {
                     let outside =
                         Row { schema: Some(&Default::default()), hook: Some(&hook), ..Row::default() };
@@ -159,10 +164,12 @@ impl Planner<'_> {
         };
         let by: Vec<ast::Named> = by.iter().filter(is_new).cloned().collect();
         // A `let` gives a key no name.
-        let unnamed = |expr: &ast::Expr| {
-            matches!(&expr.kind, ExprKind::Name(name) if input.schema.position(name).is_none())
-                .then_some(None)
+        let scope = self.scope.clone();
+        let is_column = |name: &str| {
+            input.schema.position(name).is_some() || input.schema.is_open() && scope.find(name).is_none()
         };
+        let unnamed =
+            |expr: &ast::Expr| matches!(&expr.kind, ExprKind::Name(name) if !is_column(name)).then_some(None);
         let (widened, keys) = self.items(input, &by, Row { name_hook: Some(&unnamed), ..Row::of(input) })?;
         match keys.iter().zip(&by).find(|(key, _)| key.expr.ty == Type::Dynamic) {
             Some((key, written)) => {

@@ -88,7 +88,7 @@ impl Planner<'_> {
             );
         };
         key(of_nothing.column(0), &result.name).map_err(|error| error.at(aggregate.expr.span))?;
-        let of_nothing = Expr::constant(Scalar::new(result.ty, self.run(&of_nothing)?.cells(0).next()));
+        let of_nothing = self.first_cell(&of_nothing)?;
         let others = written.others.as_ref().map(|others| {
             let (label, ty) = (self.constant(others)?, key_expr.ty);
             let converted = label.clone().convert(ty);

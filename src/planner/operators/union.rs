@@ -50,14 +50,15 @@ impl Planner<'_> {
             let known = types.entry(field.name.clone()).or_default();
             // The specification's tables come from pandas, where a missing value turns integers into reals.
             let merges = |ty: Type| {
-                ty == field.ty || (self.settings.is_adxlite && ty.is_number() && field.ty.is_number())
+                let are_numbers = self.settings.is_adxlite && ty.is_number() && field.ty.is_number();
+                ty.may_be(field.ty) || field.ty.may_be(ty) || are_numbers
             };
             match known.iter_mut().find(|(ty, _)| merges(*ty)) {
                 Some((ty, legs)) => (*ty, *legs) = (field.ty.max(*ty), *legs + 1),
                 None => known.push((field.ty, 1)),
             }
         }
-        if is_inner {
+        if is_inner && !legs.iter().any(|leg| leg.schema.is_open()) {
             types.values_mut().for_each(|known| known.retain(|(_, count)| *count == legs.len()));
         }
         let whole = types

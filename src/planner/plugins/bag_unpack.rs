@@ -53,7 +53,7 @@ pub(super) fn plan(planner: &mut Planner, invocation: &Invocation) -> Result<Pla
             (input.clone(), unpacked.map(|field| (key(field), field.clone())).collect())
         }
         None => {
-            let table = planner.run(input)?;
+            let Some(table) = planner.run(input)? else { return Ok(input.select(kept()).opened()) };
             let named = |(key, ty): (&str, Type)| (key.into(), Field::new(format!("{prefix}{key}"), ty));
             let keys = survey(&table, bags, planner.control)?.into_iter().map(named).collect();
             (Plan::scan(std::sync::Arc::new(table)).serialized(input.is_serialized), keys)

@@ -82,10 +82,9 @@ impl Study {
         if length < 0 { Err(Error::translation("this cannot be negative")) } else { Ok(length) }
     }
 
-    /// Completion runs no subquery, so it may not know a constant's value.
     fn constant(planner: &mut Planner, expr: &ast::Expr, read: impl Fn(Value) -> Result<i64>) -> Result<i64> {
         let value = planner.constant(expr)?;
-        if planner.is_dry { Ok(1) } else { read(value.value()).map_err(|error| error.at(expr.span)) }
+        read(value.value()).map_err(|error| error.at(expr.span))
     }
 
     pub fn point(&self, planner: &mut Planner, expr: &ast::Expr) -> Result<i64> {

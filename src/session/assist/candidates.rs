@@ -58,6 +58,7 @@ fn words(names: &[&str], kind: &'static str) -> Vec<Candidate> {
 fn columns(fields: &[Field]) -> Vec<Candidate> {
     fields
         .iter()
+        .filter(|field| !field.is_wildcard())
         .map(|field| Candidate::identifier(&field.name, field.ty.name(), &format!(": {}", field.ty)))
         .collect()
 }

@@ -1,7 +1,6 @@
 //! The names and columns in scope at the cursor, which the planner finds from the parser's scopes.
 
-use std::sync::Arc;
-
+use crate::error::SourceText;
 use crate::parser::ast::Operator;
 use crate::parser::{Expected, Role, Scope, context_at_end};
 use crate::planner::Planner;
@@ -35,7 +34,7 @@ pub(super) struct CallSite {
 impl Context {
     /// The context at the end of `text`. Leaves `planner` with the names that are declared there.
     pub fn at_end(planner: &mut Planner, text: &str) -> Context {
-        let (syntax, source) = (context_at_end(text), Arc::from(text));
+        let (syntax, source) = (context_at_end(text), SourceText::from(text));
         let mut context = Context::default();
         for scope in syntax.scopes.into_iter().rev() {
             context.enter(scope, planner, &source);
@@ -43,7 +42,7 @@ impl Context {
         Context { expected: syntax.expected, ..context }
     }
 
-    fn enter(&mut self, scope: Scope, planner: &mut Planner, source: &Arc<str>) {
+    fn enter(&mut self, scope: Scope, planner: &mut Planner, source: &SourceText) {
         let with_columns = |columns| Context { columns, ..Context::default() };
         match scope {
             // A declaration that fails does not affect the others.
@@ -108,8 +107,12 @@ impl Context {
     }
 }
 
-/// An operator with an error in it leaves the columns as they were.
-fn columns_after(planner: &mut Planner, input: Schema, operators: &[Operator], source: &Arc<str>) -> Schema {
+fn columns_after(
+    planner: &mut Planner,
+    input: Schema,
+    operators: &[Operator],
+    source: &SourceText,
+) -> Schema {
     // A graph has no columns of its own, so it is planned together with the operators that read it.
     let groups = operators.chunk_by(|_, next| next.keyword.text.starts_with("graph-"));
     groups.fold(input, |input, group| planner.columns_after(&input, group, source).unwrap_or(input))

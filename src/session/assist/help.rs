@@ -99,8 +99,11 @@ impl Assistant<'_> {
     fn user_defined(&mut self, name: &str) -> Result<Option<String>> {
         let quoted = quote_name(name);
         let table = |schema: &Schema, notes: &str| {
-            let columns: Vec<_> =
-                schema.iter().map(|it| format!("\n    {}: {}", quote_name(&it.name), it.ty)).collect();
+            let columns: Vec<_> = schema
+                .iter()
+                .filter(|it| !it.is_wildcard())
+                .map(|it| format!("\n    {}: {}", quote_name(&it.name), it.ty))
+                .collect();
             described("Table", &format!("{}{quoted} ({}\n)", commented(notes), columns.join(",")))
         };
         Ok(match self.planner.meaning_of(name) {
@@ -114,9 +117,7 @@ impl Assistant<'_> {
                 let docstring = self.function_docstring(name)?;
                 Some(described("Stored function", &format!("{}{quoted}{definition}", commented(&docstring))))
             }
-            None => {
-                (self.names.table(name)?).map(|source| table(source.schema(), &self.table_docstring(name)))
-            }
+            None => self.names.schema(name)?.map(|schema| table(&schema, &self.table_docstring(name))),
         })
     }
 }

@@ -19,7 +19,7 @@ use super::catalog::Names;
 use super::kept::Kept;
 use super::{Dialect, Environment, Session};
 use crate::error::Result;
-use crate::planner::{Declaration, Planner};
+use crate::planner::{COMPLETION_STEPS, Declaration, Planner};
 use crate::runtime::Control;
 use crate::runtime::stack::guarded;
 
@@ -76,10 +76,11 @@ impl Session {
     ) -> Result<T> {
         let (files, control) = (self.open_files(), Control::default());
         let (database, kept) = (self.database().snapshot(&control), super::lock(&self.kept).clone());
-        let names = Names { database: &database, environment, files: &files };
+        let names = Names { database: &database, environment, files: &files, control: &control };
         guarded(|| {
-            let mut planner = Planner::new(&names, &control, self.dialect == Dialect::Adxlite);
-            planner.is_dry = true;
+            let mut planner = Planner::new(&names, None, &control, self.dialect == Dialect::Adxlite);
+            planner.steps_left = COMPLETION_STEPS;
+            planner.settings.files = self.files.clone();
             planner.declare_kept(&kept.declarations())?;
             for (statement, source) in declarations {
                 // A declaration that fails does not affect the others.
@@ -96,7 +97,9 @@ impl Assistant<'_> {
         let before = &text[..prefix.span.start];
         let context = Context::at_end(&mut self.planner, before);
         if let Form::String(quote) = prefix.form {
-            return context.takes_path().then(|| paths::complete(text, &prefix, quote));
+            return context
+                .takes_path()
+                .then(|| paths::complete(text, &prefix, quote, self.names.files.access()));
         }
         let (lowered, mut seen) = (prefix.text.to_lowercase(), HashSet::default());
         let items = (self.candidates(&context, before, &prefix.text).into_iter())

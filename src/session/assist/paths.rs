@@ -5,16 +5,21 @@ use std::path::is_separator;
 
 use super::Completion;
 use super::prefix::{Prefix, Quote};
-use crate::file::local_path;
+use crate::file::FileAccess;
 
 /// Listing a larger folder in full would not be instant.
 const MAX_ENTRIES: usize = 20_000;
 
 /// Offers the entries of the folder typed so far. Hidden entries are offered only after a dot.
-pub(super) fn complete(text: &str, prefix: &Prefix, quote: Quote) -> (Range<usize>, Vec<Completion>) {
+pub(super) fn complete(
+    text: &str,
+    prefix: &Prefix,
+    quote: Quote,
+    access: &FileAccess,
+) -> (Range<usize>, Vec<Completion>) {
     let (folder, stem) = prefix.text.split_at(prefix.text.rfind(is_separator).map_or(0, |last| last + 1));
     let listing =
-        local_path(if folder.is_empty() { "." } else { folder }).ok().and_then(|it| it.read_dir().ok());
+        access.resolve(if folder.is_empty() { "." } else { folder }).ok().and_then(|it| it.read_dir().ok());
     let lowered = stem.to_lowercase();
     let mut items: Vec<Completion> = (listing.into_iter().flatten().flatten().take(MAX_ENTRIES))
         .filter_map(|entry| {

@@ -48,6 +48,6 @@ fn a_declared_schema_reads_no_row() {
     );
     let snapshot = now(&file.open());
     let types = Vec::from_iter(snapshot.declared_schema("V").unwrap().unwrap().types());
-    assert_eq!(types, [Type::Long, Type::Datetime, Type::Dynamic]);
+    assert_eq!(types, [Type::Long, Type::Datetime, Type::Unknown]);
     assert!(snapshot.table_schema("V").is_err());
 }

@@ -1,10 +1,14 @@
 //! The one error type: what is wrong, where in the query, and what to do next.
 
-use std::borrow::Cow;
+mod report;
+
 use std::fmt;
+use std::ops::Deref;
 use std::sync::Arc;
 
-use unicode_width::UnicodeWidthStr;
+use report::Place;
+
+pub use report::inert;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -25,6 +29,51 @@ impl Span {
     }
 }
 
+/// The text that spans refer to. A stored function's own text also records the call that led to it.
+#[derive(Clone, Debug, Default)]
+pub struct SourceText {
+    text: Arc<str>,
+    call: Option<Arc<CallSite>>,
+}
+
+#[derive(Debug)]
+struct CallSite {
+    function: String,
+    span: Span,
+    caller: SourceText,
+}
+
+impl SourceText {
+    /// The text of a stored `function` that this text calls at `span`.
+    pub fn calling(&self, function: &str, span: Span, text: &str) -> SourceText {
+        let call = CallSite { function: function.into(), span, caller: self.clone() };
+        SourceText { text: text.into(), call: Some(Arc::new(call)) }
+    }
+
+    pub fn is_stored_function(&self) -> bool {
+        self.call.is_some()
+    }
+
+    /// Innermost first.
+    fn calls(&self) -> impl Iterator<Item = &CallSite> {
+        std::iter::successors(self.call.as_deref(), |call| call.caller.call.as_deref())
+    }
+}
+
+impl From<&str> for SourceText {
+    fn from(text: &str) -> SourceText {
+        SourceText { text: text.into(), call: None }
+    }
+}
+
+impl Deref for SourceText {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.text
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorKind {
     /// The text is not KQL.
@@ -41,6 +90,8 @@ pub enum ErrorKind {
     Interrupted,
     /// A file's columns are not what its start suggested, so the statement must be planned again.
     Replan,
+    /// Binding without data met something that only data could decide. It is never reported.
+    Undecided,
     /// A fault of ours.
     Internal,
 }
@@ -54,7 +105,9 @@ impl ErrorKind {
             ErrorKind::TableNotFound => "TableNotFoundError",
             ErrorKind::Schema => "SchemaError",
             ErrorKind::Translation => "TranslationError",
-            ErrorKind::Execution | ErrorKind::Replan | ErrorKind::Internal => "ExecutionError",
+            ErrorKind::Execution | ErrorKind::Replan | ErrorKind::Undecided | ErrorKind::Internal => {
+                "ExecutionError"
+            }
             ErrorKind::Interrupted => "KeyboardInterrupt",
         }
     }
@@ -69,12 +122,21 @@ struct Details {
     message: String,
     hint: Option<String>,
     span: Option<Span>,
-    source: Option<Arc<str>>,
+    source: Option<SourceText>,
+    /// Other mistakes in the same query, which are reported after this one.
+    others: Vec<Error>,
 }
 
 impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Error {
-        Error(Box::new(Details { kind, message: message.into(), hint: None, span: None, source: None }))
+        Error(Box::new(Details {
+            kind,
+            message: message.into(),
+            hint: None,
+            span: None,
+            source: None,
+            others: Vec::new(),
+        }))
     }
 
     pub fn parse(message: impl Into<String>) -> Error {
@@ -107,6 +169,10 @@ impl Error {
 
     pub fn replan() -> Error {
         Error::new(ErrorKind::Replan, "a file's columns are not what its start suggested")
+    }
+
+    pub fn undecided() -> Error {
+        Error::new(ErrorKind::Undecided, "this depends on data")
     }
 
     pub fn internal(message: impl fmt::Display) -> Error {
@@ -151,7 +217,7 @@ impl Error {
     }
 
     /// Names the text that the span refers to. The first call wins, as a stored function has its own text.
-    pub fn in_source(mut self, source: &Arc<str>) -> Error {
+    pub fn in_source(mut self, source: &SourceText) -> Error {
         if self.0.span.is_some() {
             self.0.source.get_or_insert_with(|| source.clone());
         }
@@ -170,68 +236,36 @@ impl Error {
         self.0.hint.as_deref()
     }
 
+    /// Where it is in the query. For an error inside a stored function, that is the outermost call.
     pub fn span(&self) -> Option<Span> {
-        self.0.span
+        self.place_in_query().map(|place| place.span).or(self.0.span)
     }
 
-    /// The line and column, both counted from 1.
+    /// The line and column of [`Error::span`], both counted from 1.
     pub fn position(&self) -> Option<(usize, usize)> {
-        let before = self.0.source.as_ref()?.get(..self.0.span?.start)?;
-        let line = before.rsplit('\n').next()?;
-        Some((before.matches('\n').count() + 1, line.chars().count() + 1))
+        self.place_in_query()?.position()
     }
 
-    /// The offending line in three parts: before, at and after the span. Long parts are cut.
-    fn excerpt(&self) -> Option<[String; 3]> {
-        const CONTEXT: usize = 70;
-        let (source, span) = (self.0.source.as_ref()?, self.0.span?);
-        let before = source.get(..span.start)?.rsplit('\n').next()?;
-        let rest = source.get(span.start..)?.lines().next().unwrap_or("");
-        let (marked, after) =
-            rest.split_at_checked(span.end.saturating_sub(span.start)).unwrap_or((rest, ""));
-        let head = |text: &str| match text.char_indices().nth(CONTEXT) {
-            Some((cut, _)) => format!("{}…", &text[..cut]),
-            None => text.to_owned(),
-        };
-        let before = match before.char_indices().nth_back(CONTEXT) {
-            Some((cut, _)) => format!("…{}", &before[cut..]),
-            None => before.to_owned(),
-        };
-        Some([before, head(marked), head(after)].map(|part| inert(&part.replace('\t', "    ")).into_owned()))
+    /// Whether both point at the same characters, as when a function with a mistake is called twice.
+    pub fn has_same_place(&self, other: &Error) -> bool {
+        self.0.span == other.0.span && self.0.source.as_deref() == other.0.source.as_deref()
     }
-}
 
-/// The whole report, safe to print on a terminal.
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "error: {}", inert(self.message()))?;
-        let mut hints = self.hint_text().unwrap_or("").lines().map(inert);
-        if let (Some((line, _)), Some([before, marked, after])) = (self.position(), self.excerpt()) {
-            let margin = " ".repeat(line.to_string().len());
-            let carets = " ".repeat(before.width()) + &"^".repeat(marked.width().max(1));
-            write!(f, "\n{margin} |\n{line} | {before}{marked}{after}\n{margin} | {carets}")?;
-            if let Some(hint) = hints.next() {
-                write!(f, " {hint}")?;
-            }
-        } else if let Some(hint) = hints.next() {
-            write!(f, "\n  {hint}")?;
-        }
-        hints.try_for_each(|hint| write!(f, "\n  {hint}"))
+    /// Has the report go on to those of `errors` that are elsewhere.
+    pub fn followed_by(mut self, mut errors: Vec<Error>) -> Error {
+        errors.retain(|other| !self.has_same_place(other));
+        self.0.others = errors;
+        self
+    }
+
+    fn place(&self) -> Option<Place<'_>> {
+        Some(Place { source: self.0.source.as_ref()?, span: self.0.span? })
+    }
+
+    fn place_in_query(&self) -> Option<Place<'_>> {
+        let place = self.place()?;
+        Some(place.source.calls().last().map_or(place, CallSite::place))
     }
 }
 
 impl std::error::Error for Error {}
-
-/// Spells out the characters that a terminal would act on, or that reorder the text around them.
-pub fn inert(text: &str) -> Cow<'_, str> {
-    let is_active =
-        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    if !text.contains(is_active) {
-        return Cow::Borrowed(text);
-    }
-    let mut safe = String::with_capacity(text.len() + 8);
-    for c in text.chars() {
-        if is_active(c) { safe.extend(c.escape_default()) } else { safe.push(c) }
-    }
-    Cow::Owned(safe)
-}

@@ -1,0 +1,105 @@
+//! Checking a script without data: all its errors, and what each name in it stands for.
+
+use std::rc::Rc;
+
+use super::scope::{Entry, Meaning, Scope};
+use super::{Planner, Row};
+use crate::error::{Error, Result, SourceText, Span};
+use crate::parser::ast::{Statement, StatementKind};
+use crate::types::{Schema, Type};
+
+#[derive(Debug, Default)]
+pub struct Analysis {
+    /// The independent errors, in the order of the text.
+    pub errors: Vec<Error>,
+    /// The names that the script uses, in the order of the text.
+    pub references: Vec<(Span, Symbol)>,
+    /// The columns of each query's results.
+    pub results: Vec<Schema>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Symbol {
+    Column(Type),
+    /// By `let`, `as` or a list of parameters.
+    Declared,
+    Table,
+    StoredFunction,
+    BuiltIn,
+}
+
+impl Planner<'_> {
+    /// Binds every statement, and every declaration that none of them uses. The planner must have no data.
+    pub fn analyze<'s>(
+        mut self,
+        statements: impl IntoIterator<Item = &'s Statement>,
+        source: &SourceText,
+    ) -> Result<Analysis> {
+        self.analyzed = Some((source.clone(), Vec::new()));
+        let (outer, mut results) = (self.scope.clone(), Vec::new());
+        let outcome = statements.into_iter().try_for_each(|statement| {
+            self.source = source.clone();
+            self.attempt(statement.span, |planner| planner.check(statement, &mut results)).map(drop)
+        });
+        let fatal = outcome.and_then(|()| self.check_unused(&outer)).err();
+        self.control.check()?;
+        let mut errors = self.recovery.errors;
+        errors.extend(fatal.map(|error| error.in_source(source)));
+        errors.sort_by_key(|error| error.span().map(|span| span.start));
+        let (_, mut references) = self.analyzed.unwrap_or_default();
+        // A function's body is bound once for each call.
+        references.sort_by_key(|(span, _)| span.start);
+        references.dedup_by_key(|(span, _)| *span);
+        Ok(Analysis { errors, references, results })
+    }
+
+    fn check(&mut self, statement: &Statement, results: &mut Vec<Schema>) -> Result<()> {
+        let source = self.source.clone();
+        match &statement.kind {
+            StatementKind::Query(query) => {
+                let scope = self.scope.clone();
+                let planned = self.query(query, &source);
+                if !super::names_graph_tables(query) {
+                    self.scope = scope;
+                }
+                results.extend(planned?.iter().map(|result| result.plan.schema.clone()));
+                Ok(())
+            }
+            _ => self.assume_run(statement, &source),
+        }
+    }
+
+    /// Binds the declarations since `outer` that nothing has used. The newest go first, since they may use
+    /// the others in a way that forgives an error, as `isfuzzy` does.
+    pub(super) fn check_unused(&mut self, outer: &Scope) -> Result<()> {
+        if self.analyzed.is_none() || self.source.is_stored_function() {
+            return Ok(());
+        }
+        let entries: Vec<Rc<Entry>> = self.scope.entries_since(outer).cloned().collect();
+        for entry in entries.iter().filter(|entry| !entry.is_used.get()) {
+            match &entry.meaning {
+                Meaning::Let(expr, _) => _ = self.attempt(expr.span, |planner| planner.resolve(entry))?,
+                Meaning::Function(function) => {
+                    let row = Row { allows_windows: true, ..Row::default() };
+                    self.attempt(function.body_span, |planner| {
+                        planner.expand(entry, &function.body, row, |planner| {
+                            planner.assume_parameters(&function.parameters);
+                            Ok(())
+                        })
+                    })?;
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Records what the name at `span` stands for, if it is in the text that is being analyzed.
+    pub(super) fn refer(&mut self, span: Span, symbol: Symbol) {
+        if let Some((source, references)) = &mut self.analyzed
+            && std::ptr::eq::<str>(&**source, &*self.source)
+        {
+            references.push((span, symbol));
+        }
+    }
+}

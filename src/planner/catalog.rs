@@ -1,0 +1,37 @@
+//! What the planner is given from outside: names and schemas always, and data only to run a query.
+
+use std::sync::Arc;
+
+use crate::error::Result;
+use crate::formats::ReadOptions;
+use crate::plan::Plan;
+use crate::source::Source;
+use crate::types::{Scalar, Schema, Table, Type};
+
+/// The names that a query may use without declaring them. It offers no way to reach a row.
+pub trait Catalog {
+    /// In the order that a wildcard takes them.
+    fn table_names(&self) -> Result<Vec<String>>;
+    /// It may be open, and its types unknown.
+    fn schema(&self, table: &str) -> Result<Option<Schema>>;
+    fn function_names(&self) -> Result<Vec<String>>;
+    /// The functions that a wildcard takes for tables.
+    fn view_names(&self) -> Result<Vec<String>>;
+    /// A stored function's text: `(parameters) { body }`.
+    fn function(&self, name: &str) -> Result<Option<String>>;
+}
+
+/// The planner's one way to rows, files and the caller's values. Without it, a query is only bound.
+pub trait Data {
+    fn table(&self, name: &str) -> Result<Option<Arc<dyn Source>>>;
+    /// The files' own columns, unless the query declares a `schema`.
+    fn open(
+        &self,
+        paths: &[String],
+        schema: Option<&Schema>,
+        options: &ReadOptions,
+    ) -> Result<Arc<dyn Source>>;
+    fn parameter(&self, name: &str, ty: Type) -> Result<Option<Scalar>>;
+    /// Runs a part of the query whose rows the rest of the plan depends on.
+    fn run(&self, plan: &Plan) -> Result<Table>;
+}
