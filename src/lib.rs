@@ -2,16 +2,16 @@
 
 pub mod cli;
 pub mod display;
-pub mod engine;
+mod engine;
 pub mod error;
 pub mod file;
 pub mod formats;
 pub mod functions;
 mod kernel;
-pub mod keys;
+mod keys;
 pub mod parser;
-pub mod plan;
-pub mod planner;
+mod plan;
+mod planner;
 #[cfg(feature = "python")]
 mod python;
 pub mod reference;
@@ -21,5 +21,5 @@ pub mod session;
 pub mod source;
 pub mod storage;
 pub mod stream;
-pub mod translator;
+mod translator;
 pub mod types;

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from . import _native
+from ._errors import KqlWarning
 from ._result import Result, last_output
 from ._tables import Namespace, TableData, as_table, describe
 
@@ -20,7 +22,7 @@ Path: TypeAlias = str | os.PathLike[str]
 
 
 class _Connection:
-    """What every client does. Calls from several threads take turns."""
+    """What every client does. Threads may share one: they read side by side, and write in turns."""
 
     def __init__(self, session: _native.Session, dialect: Dialect) -> None:
         self._session = session
@@ -31,9 +33,12 @@ class _Connection:
         """Runs `kql` and returns its last result as a pandas DataFrame, ignoring `render`.
 
         `params` gives values to the names in `declare query_parameters`. A command that changes
-        something, such as `.append`, returns an empty DataFrame.
+        something, such as `.append`, returns an empty DataFrame. Each notice is a `KqlWarning`.
         """
-        output = last_output(self._run(kql, params))
+        outputs = self._run(kql, params)
+        for notice in dict.fromkeys(notice for output in outputs for notice in output.notices):
+            warnings.warn(notice, KqlWarning, stacklevel=2)
+        output = last_output(outputs)
         return Result(_native.Output.empty() if output.kind == "receipt" else output).to_pandas()
 
     def execute(self, kql: str, params: Parameters = None) -> Result:

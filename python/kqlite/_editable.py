@@ -5,9 +5,10 @@ from __future__ import annotations
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from ._frame import Frame
 from ._native import Output, Session
 from ._result import Result, last_output
-from ._tables import Frame, Namespace, TableData, Tabular, describe, is_polars
+from ._tables import Namespace, TableData, Tabular, describe, is_polars
 
 if TYPE_CHECKING:
     import pandas as pd

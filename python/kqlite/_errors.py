@@ -39,10 +39,14 @@ class ExecutionError(KqlError):
     """Bad data, a failed read or write, or a limit."""
 
 
+class KqlWarning(UserWarning):
+    """A notice from `query`: something that could have changed its result."""
+
+
 AdxLiteError = KqlError
 
 # Tracebacks then give the names that one imports.
-for _class in (KqlError, *KqlError.__subclasses__()):
+for _class in (KqlWarning, KqlError, *KqlError.__subclasses__()):
     _class.__module__ = "kqlite"
 
 

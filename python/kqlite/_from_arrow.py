@@ -6,7 +6,7 @@ import re
 
 import pyarrow as pa
 
-from ._tables import Frame, FrameColumn
+from ._frame import Frame, FrameColumn
 
 # The engine's Arrow library cannot take these, at any depth, so they cross as Python objects.
 _RARE_TYPES = re.compile(r"decimal256\(|decimal\d+\(\d+, -|list_view<|run_end_encoded<|_union<")

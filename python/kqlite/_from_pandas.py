@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from ._frame import Frame, FrameColumn
 from ._from_arrow import loaded, type_stream
-from ._tables import Frame, FrameColumn
 
 _MASKED_ARRAYS = (pd.arrays.BooleanArray, pd.arrays.IntegerArray, pd.arrays.FloatingArray)
 

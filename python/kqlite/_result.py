@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ._errors import missing_package
-from ._native import Output
+from ._native import Output, notices_html, notices_text
 from ._tables import Tabular
 
 if TYPE_CHECKING:
@@ -35,6 +35,11 @@ class Result(Tabular):
         """Each column's name and KQL type, in order."""
         return dict(self._output.schema)
 
+    @property
+    def notices(self) -> list[str]:
+        """What could have changed these rows and is easy to miss, such as a table that `isfuzzy` left out."""
+        return self._output.notices
+
     def to_pandas(self) -> pd.DataFrame:
         from ._to_pandas import to_pandas
 
@@ -57,10 +62,10 @@ class Result(Tabular):
         return self._output.rows
 
     def __repr__(self) -> str:
-        return self._output.text()
+        return with_notices(self._output.text(), self.notices)
 
     def _repr_html_(self) -> str:
-        return self._output.html()
+        return self._output.html() + notices_html(self.notices)
 
     def _table(self) -> Output:
         return self._output
@@ -79,6 +84,12 @@ class RenderResult(Tabular):
         return Result(self._output).to_pandas()
 
     @cached_property
+    def notices(self) -> list[str]:
+        """The query's notices, and then what the chart leaves out."""
+        notes = [] if self._chart_json is None else json.loads(self._chart_json)["notes"]
+        return [*self._output.notices, *notes]
+
+    @cached_property
     def figure(self) -> Figure:
         """The chart as a matplotlib figure, to edit or save."""
         try:
@@ -90,29 +101,33 @@ class RenderResult(Tabular):
         return _figure.draw_chart(json.loads(self._chart_json))
 
     @cached_property
-    def _picture(self) -> tuple[bytes, int, int, str, list[str]] | None:
+    def _picture(self) -> tuple[bytes, int, int, str] | None:
         return self._output.png()
 
     def __repr__(self) -> str:
-        return f"<RenderResult: {self._output.visualization} of {self._output.rows:,} rows>"
+        summary = f"<RenderResult: {self._output.visualization} of {self._output.rows:,} rows>"
+        return with_notices(summary, self.notices)
 
     def _repr_png_(self) -> tuple[bytes, dict[str, Any]] | None:
         if self._picture is None:
             return None
-        png, width, height, _, _ = self._picture
+        png, width, height, _ = self._picture
         return png, {"width": width, "height": height}
 
     def _repr_html_(self) -> str:
         if self._picture is None:
-            return self._output.html()
-        png, width, _, description, notes = self._picture
+            return self._output.html() + notices_html(self.notices)
+        png, width, _, description = self._picture
         source = "data:image/png;base64," + base64.b64encode(png).decode()
         image = f'<img src="{source}" width="{width}" alt="{html.escape(description)}">'
-        # Notebooks typeset what lies between dollar signs, but not within `code`.
-        return image + "".join(f"<p><code>{html.escape(note)}</code></p>" for note in notes)
+        return image + notices_html(self.notices)
 
     def _table(self) -> Output:
         return self._output
+
+
+def with_notices(text: str, notices: list[str]) -> str:
+    return f"{text}\n{notices_text(notices)}" if notices else text
 
 
 def last_output(outputs: list[Output]) -> Output:

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias, TypeGuard
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeGuard
 
+from ._frame import ArrowStream, Frame, FrameColumn
 from ._native import Output
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-class ArrowStream(Protocol):
-    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
 
 
 class Tabular:
@@ -26,23 +23,6 @@ class Tabular:
 
 
 TableData: TypeAlias = "pd.DataFrame | ArrowStream | Tabular"
-
-
-class FrameColumn(NamedTuple):
-    name: str
-    arrow_type: ArrowStream | None
-    """Any stream of the column's Arrow type, or `None` for Python objects."""
-    has_sentinels: bool = False
-    """Whether NaN and NaT stand for null."""
-
-
-class Frame(NamedTuple):
-    """A DataFrame, none of whose values has been touched yet."""
-
-    columns: list[FrameColumn]
-    rows: int
-    load: Callable[[int], object]
-    """A column's values: an Arrow stream, or a function from a slice of rows to a list of objects."""
 
 
 class Namespace(NamedTuple):

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from ._client import Dialect, Parameters, parameter_values
 from ._editable import Editable
-from ._native import Output, Session, quote_name, quote_string
-from ._result import RenderResult, Result, last_output
-from ._tables import Frame, Namespace, TableData, Tabular, as_table, describe, is_pandas
+from ._frame import Frame
+from ._native import Output, Session, notices_html, quote_name, quote_string
+from ._result import RenderResult, Result, last_output, with_notices
+from ._tables import Namespace, TableData, Tabular, as_table, describe, is_pandas
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,6 +34,8 @@ class Wrap(Tabular):
             data if is_pandas(data) or isinstance(data, Editable) else Editable(data)
         )
         self._dialect: Dialect = dialect
+        self.notices: list[str] = df.notices if isinstance(df, Wrap | Result) else []
+        """Those of the query that gave these rows."""
 
     @property
     def df(self) -> pd.DataFrame:
@@ -90,11 +93,11 @@ class Wrap(Tabular):
         return self._table().rows
 
     def __repr__(self) -> str:
-        return repr(self._shown())
+        return with_notices(repr(self._shown()), self.notices)
 
     def _repr_html_(self) -> str | None:
         page: str | None = self._shown()._repr_html_()  # type: ignore[operator]
-        return page
+        return None if page is None else page + notices_html(self.notices)
 
     def _shown(self) -> pd.DataFrame:
         return self._data.shown if isinstance(self._data, Editable) else self._data

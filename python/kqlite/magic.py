@@ -9,7 +9,7 @@ from typing import Any
 
 from ._client import Client, _Connection
 from ._errors import KqlError, missing_package
-from ._native import Output
+from ._native import Output, notices_html, notices_text
 from ._result import RenderResult, Result
 from ._tables import Namespace, is_table
 from ._wrap import Wrap, wrap_output
@@ -81,6 +81,8 @@ class KqlMagics(Magics):
         if "-o" not in options:
             return result
         self._variables[options["-o"]] = result
+        if isinstance(result, Wrap | RenderResult) and (notices := result.notices):
+            display({"text/html": notices_html(notices), "text/plain": notices_text(notices)}, raw=True)
         if is_table(result):
             client._session.uncover(options["-o"])
         return None

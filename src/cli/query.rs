@@ -43,8 +43,10 @@ pub fn run(arguments: Arguments) -> Result<()> {
 
     let status = StatusLine::default();
     let mut show = |output: Output| {
-        status.hidden(|| printer.print(&output))?;
-        charts.as_mut().map_or(Ok(()), |charts| charts.save(&output))
+        status.hidden(|| printer.print(&output).map(|()| terminal::notify(&output.notices)))?;
+        let notes = charts.as_mut().map(|charts| charts.save(&output)).transpose()?;
+        status.hidden(|| terminal::notify(&notes.unwrap_or_default()));
+        Ok(())
     };
     progress::watch(&control, |line| status.show(line), || session.run(&text, request, &mut show))?;
     control.guard(|| status.hidden(|| printer.finish()))?;
@@ -62,10 +64,10 @@ struct ChartFiles {
 }
 
 impl ChartFiles {
-    /// The first chart goes to `out.png`, the second to `out-2.png`, and so on.
-    fn save(&mut self, output: &Output) -> Result<()> {
-        let Some(render) = &output.render else { return Ok(()) };
-        let Some(chart) = display::describe(&output.table, render)? else { return Ok(()) };
+    /// The first chart goes to `out.png`, the second to `out-2.png`, and so on. Returns the chart's notes.
+    fn save(&mut self, output: &Output) -> Result<Vec<String>> {
+        let Some(render) = &output.render else { return Ok(Vec::new()) };
+        let Some(chart) = display::describe(&output.table, render)? else { return Ok(Vec::new()) };
         self.saved += 1;
         let mut path = self.path.clone();
         if self.saved > 1 {
@@ -74,6 +76,7 @@ impl ChartFiles {
             path.set_file_name(name);
         }
         std::fs::write(&path, chart.png()?.bytes)
-            .map_err(|error| Error::execution(format!("cannot write `{}`: {error}", path.display())))
+            .map_err(|error| Error::execution(format!("cannot write `{}`: {error}", path.display())))?;
+        Ok(chart.notes)
     }
 }

@@ -16,6 +16,12 @@ pub fn complain(message: impl Display) {
     let _ = writeln!(io::stderr(), "{message}");
 }
 
+pub fn notify(notices: &[String]) {
+    if !notices.is_empty() {
+        complain(crate::display::notices_text(notices));
+    }
+}
+
 /// The text of a file, or of standard input for `-`. Windows editors and shells add a byte order mark.
 pub fn read_script(path: &Path) -> Result<String> {
     let read = || {

@@ -2,9 +2,11 @@
 
 mod chart;
 mod draw;
+mod notices;
 mod table;
 mod words;
 
 pub use chart::*;
 pub use draw::Png;
+pub use notices::{notices_html, notices_text};
 pub use table::{TableOptions, table_html, table_text};

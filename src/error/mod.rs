@@ -201,18 +201,9 @@ impl Error {
 
     /// Hints at the candidate that `name` most likely meant, if one is close.
     pub fn suggest<'a>(self, name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Error {
-        let name = name.to_lowercase();
-        let allowed = name.chars().count().div_ceil(4).min(3);
-        let closest = candidates
-            .into_iter()
-            .filter(|candidate| candidate.len().abs_diff(name.len()) <= 4 && candidate.len() < 256)
-            .map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), candidate))
-            .min_by_key(|(distance, _)| *distance);
-        match closest {
-            Some((distance, candidate)) if distance <= allowed && distance < name.len() => {
-                self.hint(format!("did you mean `{candidate}`?"))
-            }
-            _ => self,
+        match closest(name, candidates) {
+            Some(candidate) => self.hint(format!("did you mean `{candidate}`?")),
+            None => self,
         }
     }
 
@@ -269,3 +260,15 @@ impl Error {
 }
 
 impl std::error::Error for Error {}
+
+/// The candidate that `name` is most likely a misspelling of, if one is close.
+pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let name = name.to_lowercase();
+    let allowed = name.chars().count().div_ceil(4).min(3);
+    let (distance, candidate) = candidates
+        .into_iter()
+        .filter(|candidate| candidate.len().abs_diff(name.len()) <= 4 && candidate.len() < 256)
+        .map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), candidate))
+        .min_by_key(|(distance, _)| *distance)?;
+    (distance <= allowed && distance < name.len()).then_some(candidate)
+}

@@ -84,15 +84,18 @@ fn present(output: &Output, show: &mut dyn FnMut(Shown)) -> Result<()> {
     };
 
     let chart = output.render.as_ref().map_or(Ok(None), |render| display::describe(&output.table, render));
-    match chart.and_then(|chart| chart.map(|chart| picture(&chart, &text)).transpose()) {
-        Ok(picture) => show(picture.unwrap_or_else(table)),
-        // The rows may have taken long, and they show why they make no chart.
-        Err(error) => {
-            show(table());
-            return Err(error);
-        }
+    let drawn =
+        chart.and_then(|chart| chart.map(|chart| Ok((picture(&chart, &text)?, chart.notes))).transpose());
+    // The rows may have taken long, and they show why they make no chart.
+    let outcome = drawn.as_ref().map(drop).map_err(Clone::clone);
+    let (shown, notes) = drawn.ok().flatten().unwrap_or_else(|| (table(), Vec::new()));
+    show(shown);
+    let notices = [output.notices.clone(), notes].concat();
+    if !notices.is_empty() {
+        let data = json!({"text/html": display::notices_html(&notices), "text/plain": display::notices_text(&notices)});
+        show(Shown::Display { data, metadata: json!({}) });
     }
-    Ok(())
+    outcome
 }
 
 /// `text` is for clients that show no pictures.

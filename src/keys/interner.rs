@@ -52,10 +52,6 @@ impl Interner {
         self.offsets.len() - 1
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
     pub fn byte_size(&self) -> usize {
         self.bytes.len()
     }

@@ -78,10 +78,6 @@ impl Groups {
         self.combinations.last().map_or_else(|| self.columns.first().map_or(1, Keys::len), Pairs::len)
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
     /// Whether finding a group takes a hash table, and not just a position in an array.
     pub fn is_hashed(&self) -> bool {
         let is_hashed = |keys: &Keys| match keys {

@@ -8,6 +8,7 @@ use super::Planner;
 use super::scope::{Entry, Meaning, Scope};
 use crate::error::{Error, Result, SourceText};
 use crate::parser::ast::{Statement, StatementKind};
+use crate::types::quote_name;
 
 /// A `let`, `set` or `declare`, with the text that it was written in.
 pub type Declaration = (Statement, SourceText);
@@ -78,6 +79,18 @@ impl Planner<'_> {
                 error
             }
         })
+    }
+
+    /// A kept name may have been declared long ago, in a cell that is no longer in sight.
+    pub(super) fn notify_if_hiding(&self, entry: &Rc<Entry>) -> Result<()> {
+        let is_kept = self.kept.scope.entries().any(|kept| Rc::ptr_eq(kept, entry));
+        if is_kept && self.catalog.table_names()?.contains(&entry.name) {
+            let name = quote_name(&entry.name);
+            self.control.notify(format!(
+                "`{name}` is a kept `let` that hides the table of that name; `.drop declaration {name}` uncovers the table."
+            ));
+        }
+        Ok(())
     }
 
     /// Runs `work` on `entry`'s definition. If that is a kept one, the kept names are in force.

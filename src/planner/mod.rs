@@ -11,6 +11,7 @@ mod kept;
 mod lists;
 mod names;
 mod operators;
+mod options;
 mod outline;
 mod plugins;
 mod recovery;

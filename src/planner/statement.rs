@@ -131,42 +131,6 @@ impl Planner<'_> {
         Ok(())
     }
 
-    /// An option that means nothing on one machine is accepted and ignored.
-    fn set(&mut self, name: &ast::Name, value: Option<&ast::Expr>) -> Result<()> {
-        let value = value.map_or(Ok(Scalar::of(true)), |value| self.word_or_constant(value))?;
-        let wrong = |expected: &str| Error::translation(format!("`{}` must be {expected}", name.text));
-        match name.text.as_str() {
-            "query_now" => {
-                let given = Some(value.value()).filter(|given| !converts_as_ticks(*given, Type::Datetime));
-                self.settings.now = given.and_then(Value::to_datetime).ok_or_else(|| wrong("a datetime"))?
-            }
-            "dialect" => {
-                self.settings.is_adxlite = match value.value().as_str() {
-                    "kusto" => false,
-                    "adxlite" => true,
-                    _ => return Err(wrong("'kusto' or 'adxlite'")),
-                }
-            }
-            "max_memory_consumption_per_query_per_node" => {
-                let bytes = value.value().to_long().and_then(|bytes| usize::try_from(bytes).ok());
-                self.control.set_memory_budget(bytes.ok_or_else(|| wrong("a number of bytes"))?)
-            }
-            "display_rows" | "query_take_max_records"
-                if value.value().as_long().is_none_or(|rows| rows < 0) =>
-            {
-                return Err(wrong("a number of rows"));
-            }
-            option if option.starts_with("query_datetimescope") => {
-                return Err(Error::unsupported(format!("`{option}` is not supported"))
-                    .hint("filter with `where` instead"));
-            }
-            _ => {}
-        }
-        self.settings.invalid_options.remove(&name.text);
-        self.settings.options.insert(name.text.clone(), value);
-        Ok(())
-    }
-
     pub(super) fn query_parameter(&mut self, parameter: &ast::Parameter) -> Result<Binding> {
         let ast::Parameter { name, ty: ParameterType::Scalar(ty), default } = parameter else {
             return Err(Error::translation("a query parameter cannot be a table").at(parameter.name.span));
@@ -206,7 +170,7 @@ impl Planner<'_> {
 }
 
 /// Whether the conversion would count in units of 100 ns, which no caller who passes seconds or days expects.
-fn converts_as_ticks(given: Value, to: Type) -> bool {
+pub(super) fn converts_as_ticks(given: Value, to: Type) -> bool {
     let is_time = |ty| matches!(ty, Type::Datetime | Type::Timespan);
     let types = [given.ty(), to];
     !given.is_null()

@@ -58,7 +58,11 @@ impl Planner<'_> {
     pub(super) fn named(&mut self, name: &str, span: Span) -> Result<Option<Binding>> {
         let Some(entry) = self.scope.find(name) else { return self.stored(name, span) };
         self.refer(span, Symbol::Declared);
-        self.resolve(&entry).map(Some)
+        let bound = self.resolve(&entry)?;
+        if matches!(bound, Binding::Table(_)) {
+            self.notify_if_hiding(&entry)?;
+        }
+        Ok(Some(bound))
     }
 
     /// What the database holds under a name. As in Kusto, a function hides a table.
@@ -112,7 +116,13 @@ impl Planner<'_> {
     /// `None` if it needs a table that does not exist.
     fn fuzzy_table(&mut self, expr: &ast::Expr) -> Result<Option<Plan>> {
         match self.handling(ErrorKind::TableNotFound, |planner| planner.table(expr)) {
-            Err(error) if error.kind() == ErrorKind::TableNotFound => Ok(None),
+            Err(error) if error.kind() == ErrorKind::TableNotFound => {
+                let reason = error.message();
+                self.control.notify(format!(
+                    "`isfuzzy` left out part of a union ({reason}); load it if its rows matter."
+                ));
+                Ok(None)
+            }
             found => found.map(Some),
         }
     }

@@ -24,7 +24,7 @@ mod native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use super::output::PyOutput;
+    use super::output::{PyOutput, notices_html, notices_text};
     #[pymodule_export]
     use super::session::PySession;
     use crate::error::Error;

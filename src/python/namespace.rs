@@ -75,7 +75,7 @@ impl<'c> Lender<'c> {
         })
     }
 
-    /// `table` is an earlier result or a `kqlite._tables.Frame`.
+    /// `table` is an earlier result or a `kqlite._frame.Frame`.
     pub fn lend(&self, name: &str, table: &Bound<PyAny>) -> Result<Arc<dyn Source>> {
         if let Ok(result) = table.cast::<PyOutput>() {
             return Ok(Arc::new(LentOutput {

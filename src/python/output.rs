@@ -24,8 +24,8 @@ use crate::source::{Demand, Source};
 use crate::stream::Stream;
 use crate::types::{Batch, Schema, Table, Type};
 
-/// The PNG, its width and height, its description and the notes that go beneath it.
-type Picture = (Vec<u8>, u32, u32, String, Vec<String>);
+/// The PNG, its width and height, and its description.
+type Picture = (Vec<u8>, u32, u32, String);
 
 #[derive(Clone)]
 #[pyclass(frozen, name = "Output", module = "kqlite._native")]
@@ -36,6 +36,8 @@ pub struct PyOutput {
     zoned: bool,
     #[pyo3(get)]
     name: String,
+    #[pyo3(get)]
+    notices: Vec<String>,
     kind: OutputKind,
     render: Option<Render>,
     display_rows: Option<usize>,
@@ -44,13 +46,13 @@ pub struct PyOutput {
 impl PyOutput {
     /// A result that `may_share_memory` with a DataFrame must not change when that does.
     pub fn new(output: Output, may_share_memory: bool) -> PyOutput {
-        let Output { kind, name, mut table, render, display_rows, is_zoned: zoned, .. } = output;
+        let Output { kind, name, mut table, render, notices, display_rows, is_zoned: zoned, .. } = output;
         if may_share_memory {
             let copy =
                 |batch: Batch| Batch::new(batch.columns().iter().map(unshared).collect(), batch.rows());
             table.batches = parallel::map(table.batches, copy);
         }
-        PyOutput { table: Arc::new(table), zoned, name, kind, render, display_rows }
+        PyOutput { table: Arc::new(table), zoned, name, notices, kind, render, display_rows }
     }
 
     fn table_options(&self) -> TableOptions {
@@ -89,6 +91,7 @@ impl PyOutput {
             table: Arc::default(),
             zoned: false,
             name: "PrimaryResult".into(),
+            notices: Vec::new(),
             kind: OutputKind::Rows,
             render: None,
             display_rows: None,
@@ -157,9 +160,19 @@ impl PyOutput {
     fn png(&self, py: Python) -> PyResult<Option<Picture>> {
         self.with_chart(py, |chart| {
             let png = chart.png()?;
-            Ok((png.bytes, png.width, png.height, chart.alt_text(), chart.notes))
+            Ok((png.bytes, png.width, png.height, chart.alt_text()))
         })
     }
+}
+
+#[pyfunction]
+pub fn notices_html(notices: Vec<String>) -> String {
+    display::notices_html(&notices)
+}
+
+#[pyfunction]
+pub fn notices_text(notices: Vec<String>) -> String {
+    display::notices_text(&notices)
 }
 
 pub fn named_types(schema: &Schema) -> Vec<(String, &'static str)> {

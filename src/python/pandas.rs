@@ -104,7 +104,9 @@ fn lay_out(runs: &Runs, index: usize, style: Style) -> Result<Laid> {
             let field = ArrowField::new("".into(), Arrow::LargeUtf8, true);
             return Ok(Laid::Strings(ArrowStream { field, arrays }));
         }
-        Type::String | Type::Decimal | Type::Guid | Type::Dynamic => return Ok(Laid::Objects),
+        Type::String | Type::Decimal | Type::Guid | Type::Dynamic | Type::Unknown => {
+            return Ok(Laid::Objects);
+        }
     };
     let needs_mask = ty == Type::Bool || ty.is_integer();
     Ok(Laid::Numbers { values, nulls: if needs_mask { null_mask(runs, index)? } else { None } })

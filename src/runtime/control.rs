@@ -1,7 +1,9 @@
-//! What a running query shares with whoever started it: cancellation, progress and its memory budget.
+//! What a running query shares with whoever started it: cancellation, progress, notices and its memory budget.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use indexmap::IndexSet;
 
 use crate::error::Result;
 use crate::runtime::memory::{self, MemoryPool, MemoryReservation};
@@ -19,6 +21,7 @@ pub struct Control {
     pub threads: usize,
     pool: Arc<MemoryPool>,
     rows_read: AtomicU64,
+    notices: Mutex<IndexSet<String>>,
 }
 
 impl Default for Control {
@@ -34,17 +37,12 @@ impl Control {
             threads: threads.max(1),
             pool: Arc::default(),
             rows_read: AtomicU64::new(0),
+            notices: Mutex::default(),
         }
     }
 
     pub fn cancel(&self) {
         self.pool.cancellation.cancel();
-    }
-
-    /// Cheap enough to ask for each row.
-    #[inline]
-    pub fn is_cancelled(&self) -> bool {
-        self.pool.cancellation.is_cancelled()
     }
 
     /// The flag that [`Control::cancel`] sets, for a callback that cannot borrow.
@@ -58,9 +56,21 @@ impl Control {
         outcome.inspect_err(|_| memory::release())
     }
 
-    /// Each statement has a memory budget of its own.
+    /// Each statement has a memory budget and notices of its own.
     pub fn begin_statement(&self) {
         self.pool.renew();
+        self.take_notices();
+    }
+
+    /// Tells the reader of this statement's result something true that could have changed it. A notice is one
+    /// sentence that ends with the next step, and is never the fix for a wrong answer.
+    pub fn notify(&self, notice: String) {
+        self.notices.lock().unwrap_or_else(PoisonError::into_inner).insert(notice);
+    }
+
+    /// The notices since this was last called, each once.
+    pub fn take_notices(&self) -> Vec<String> {
+        self.notices.lock().unwrap_or_else(PoisonError::into_inner).drain(..).collect()
     }
 
     pub fn set_memory_budget(&self, bytes: usize) {

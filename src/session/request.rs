@@ -66,6 +66,8 @@ pub struct Output {
     pub name: String,
     pub table: Table,
     pub render: Option<Render>,
+    /// See [`Control::notify`]. A chart adds its own, in `Chart::notes`.
+    pub notices: Vec<String>,
     pub elapsed: Duration,
     /// From `set display_rows`.
     pub display_rows: Option<usize>,

@@ -68,12 +68,22 @@ impl Session {
                     let (kind, table) =
                         self.command(command, &script).map_err(|error| error.at(statement.span))?;
                     let (name, elapsed) = (PRIMARY.into(), started.elapsed());
+                    let notices = request.control.take_notices();
                     script.kept = lock(&self.kept).declarations();
                     // The commands that repair an invalid option must not fail on it.
                     let display_rows =
                         self.planning(&script, |planner| Ok(display_rows(planner).ok().flatten()))?;
                     let is_zoned = request.has_read_zoned();
-                    show(Output { kind, name, table, render: None, elapsed, display_rows, is_zoned })?;
+                    show(Output {
+                        kind,
+                        name,
+                        table,
+                        render: None,
+                        notices,
+                        elapsed,
+                        display_rows,
+                        is_zoned,
+                    })?;
                 }
                 _ => script.declarations.push((statement, script.source.clone())),
             }
@@ -99,11 +109,22 @@ impl Session {
             // From here on, a file stays locked only if the query reads one of its tables.
             let read_zoned = snapshot.read_zoned().clone();
             drop(snapshot);
+            let of_planning = control.take_notices();
             let output = |Planned { name, plan, render }| {
                 let table = engine::run(&plan, control)?;
+                let notices = [of_planning.clone(), control.take_notices()].concat();
                 let (name, elapsed) = (name.unwrap_or_else(|| PRIMARY.into()), started.elapsed());
                 let is_zoned = read_zoned.load(Relaxed) || script.request.has_read_zoned();
-                Ok(Output { kind: OutputKind::Rows, name, table, render, elapsed, display_rows, is_zoned })
+                Ok(Output {
+                    kind: OutputKind::Rows,
+                    name,
+                    table,
+                    render,
+                    notices,
+                    elapsed,
+                    display_rows,
+                    is_zoned,
+                })
             };
             results.into_iter().map(output).collect()
         })

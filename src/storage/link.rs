@@ -1,4 +1,4 @@
-//! The one SQLite connection: its transactions, its waiting and cancellation, and its errors in our words.
+//! One SQLite connection: its transactions, its waiting and cancellation, and its errors in our words.
 
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};

@@ -182,7 +182,9 @@ def test_eight_threads_see_only_whole_commits_of_a_ninth(client):
         readers = [pool.submit(read) for _ in range(8)]
         try:
             for n in range(20):
-                client.query(f".append T <| range i from 1 to {rows} step 1 | project n = {n}, s = tostring(i)")
+                client.query(
+                    f".append T <| range i from 1 to {rows} step 1 | project n = {n}, s = tostring(i)"
+                )
         finally:
             done.set()
         for reader in readers:

@@ -22,7 +22,7 @@ impl Notebook {
 
     /// The values of the last result.
     fn try_run(&mut self, cell: &str) -> Result<String> {
-        let table = support::last(&mut self.0, cell, &Control::default())?;
+        let table = support::last(&self.0, cell, &Control::default())?;
         Ok(table.rows().flatten().map(|value| value.to_string()).collect::<Vec<_>>().join(" "))
     }
 

@@ -68,7 +68,7 @@ fn write_cell(value: Value, cell_chars: usize, out: &mut String) {
     out.push_str("</details>");
 }
 
-fn write_line(text: &str, out: &mut String) {
+pub(in crate::display) fn write_line(text: &str, out: &mut String) {
     for c in inert(text).chars() {
         match c {
             '&' => out.push_str("&amp;"),

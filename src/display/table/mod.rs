@@ -6,6 +6,7 @@ mod text;
 use std::time::Duration;
 
 pub use html::table_html;
+pub(super) use html::write_line;
 pub use text::table_text;
 
 use super::words::{counted, grouped};

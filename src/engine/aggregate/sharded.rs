@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::grouping::{GroupTable, Grouping};
 use crate::error::Result;
 use crate::keys::{ABSENT, Groups, RadixPartition, SHARDS};
-use crate::runtime::memory::holding_bytes;
+use crate::runtime::memory::{MemoryReservation, holding_bytes};
 use crate::runtime::parallel;
 use crate::stream::{Stream, Task};
 use crate::types::{Batch, Column};
@@ -47,6 +47,8 @@ pub struct Sharded {
     shards: Vec<Shard>,
     /// Rows that have been partitioned and not yet grouped, each batch with the number of its first row.
     pending: Vec<(usize, RadixPartition)>,
+    /// The memory for those rows.
+    reservations: Vec<MemoryReservation>,
     rows: usize,
 }
 
@@ -69,13 +71,18 @@ impl Shard {
 
 impl Sharded {
     pub fn add(&mut self, grouping: &Grouping, batches: &[Batch]) -> Result<()> {
+        let (mut reservation, mut has_room) = (grouping.control.reservation(), true);
         if let Some(batch) = Batch::joined(batches) {
+            has_room = reservation.try_grow(batch.columns().iter().map(Column::byte_size).sum());
             self.pending.push((self.rows, RadixPartition::new(&batch, grouping.keys.len())));
             self.rows += batch.rows();
         }
+        self.reservations.push(reservation);
         // Pending rows are grouped from time to time, so that memory grows with the groups and not the rows.
         let bytes: usize = self.pending.iter().map(|(_, partitioned)| partitioned.byte_size()).sum();
-        if bytes > holding_bytes(grouping.control.threads) || self.pending.len() > grouping.control.batch_rows
+        if !has_room
+            || bytes > holding_bytes(grouping.control.threads)
+            || self.pending.len() > grouping.control.batch_rows
         {
             self.shards = self.group_pending(grouping, Ok)?;
         }
@@ -95,6 +102,7 @@ impl Sharded {
         }
         self.pending
             .extend(later.pending.into_iter().map(|(first, partitioned)| (offset + first, partitioned)));
+        self.reservations.extend(later.reservations);
         self.rows += later.rows;
         Ok(())
     }
@@ -120,6 +128,7 @@ impl Sharded {
             }
             then(shard)
         });
+        self.reservations.clear();
         grouped.into_iter().collect()
     }
 

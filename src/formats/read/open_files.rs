@@ -54,6 +54,7 @@ impl OpenFiles {
             return outcome;
         }
         drop(outcome);
+        control.take_notices();
         self.guesses.take();
         work(&self)
     }

@@ -59,7 +59,7 @@ enum Kind {
     Refused(Error),
 }
 
-/// `kqlite._tables.Frame`.
+/// `kqlite._frame.Frame`.
 type Description<'py> = (Vec<(String, Option<Bound<'py, PyAny>>, bool)>, usize, Bound<'py, PyAny>);
 
 impl Frame {

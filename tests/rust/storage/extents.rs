@@ -40,7 +40,7 @@ fn bounds_skip_extents_and_never_a_matching_row() {
     everywhere(|database| {
         for column in &sorted {
             put(database, "T", &table(vec![("x", column.clone())]));
-            let source = now(&database).table("T").unwrap().unwrap();
+            let source = now(database).table("T").unwrap().unwrap();
             for value in column.iter().filter(|value| value.compare(*value).is_some()) {
                 for comparison in [Less, LessOrEqual, Equal, GreaterOrEqual, Greater] {
                     let (predicates, control) = (vec![bound(0, comparison, value)], tiny());
@@ -60,7 +60,7 @@ fn only_what_is_demanded_is_read() {
     everywhere(|database| {
         let column = Column::from_values(Type::Long, 0i64..20);
         put(database, "T", &table(vec![("a", column.clone()), ("b", column)]));
-        let (source, control) = (now(&database).table("T").unwrap().unwrap(), tiny());
+        let (source, control) = (now(database).table("T").unwrap().unwrap(), tiny());
         let found = scan(&*source, &Demand { limit: Some(6), ..Demand::of(vec![true, false]) }, &control);
         assert_eq!((longs(&found), control.rows_read()), (vec![0, 1, 2, 3, 4, 5], 6));
         assert!(found.cells(1).all(Value::is_null));

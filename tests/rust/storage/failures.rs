@@ -45,7 +45,7 @@ fn an_error_an_interrupt_or_a_panic_changes_nothing() {
                     })
                 }));
                 assert!(!matches!(outcome, Ok(Ok(_))));
-                assert_eq!(now(&database).table_names().unwrap(), ["T"]);
+                assert_eq!(now(database).table_names().unwrap(), ["T"]);
                 assert_eq!(longs(&read(database, "T")), [0, 1, 2]);
             }
         }

@@ -8,13 +8,15 @@ use crate::formats::read::input::Input;
 use crate::runtime::Control;
 use crate::stream::Emit;
 
+type Deliver<'a> = dyn Fn(Decoded, Emit) -> Result<()> + Send + Sync + 'a;
+
 /// What a scan asks of a format's reader.
 pub(super) struct Scan<'a> {
     pub input: &'a Input,
     pub control: &'a Control,
     /// Positions among the stored columns, in rising order.
     pub wanted: Vec<usize>,
-    pub deliver: Box<dyn Fn(Decoded, Emit) -> Result<()> + Send + Sync + 'a>,
+    pub deliver: Box<Deliver<'a>>,
 }
 
 /// Some rows of the wanted columns.
