@@ -83,10 +83,7 @@ impl fmt::Display for Error {
         self.place().map_or(Ok(()), |place| place.write_calls(f))?;
         let others = &self.0.others;
         others.iter().take(MAX_OTHERS_SHOWN).try_for_each(|other| write!(f, "\n\n{other}"))?;
-        match others.len().checked_sub(MAX_OTHERS_SHOWN) {
-            Some(more @ 1..) => write!(f, "\n\nand {more} more"),
-            _ => Ok(()),
-        }
+        if others.len() > MAX_OTHERS_SHOWN { f.write_str("\n\nand more") } else { Ok(()) }
     }
 }
 

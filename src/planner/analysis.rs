@@ -12,6 +12,8 @@ use crate::types::{Schema, Type};
 pub struct Analysis {
     /// The independent errors, in the order of the text.
     pub errors: Vec<Error>,
+    /// What ended binding early, such as a limit on the query's size or on the number of errors.
+    pub stopped_by: Option<Error>,
     /// The names that the script uses, in the order of the text.
     pub references: Vec<(Span, Symbol)>,
     /// The columns of each query's results.
@@ -41,16 +43,16 @@ impl Planner<'_> {
             self.source = source.clone();
             self.attempt(statement.span, |planner| planner.check(statement, &mut results)).map(drop)
         });
-        let fatal = outcome.and_then(|()| self.check_unused(&outer)).err();
+        let stopped_by =
+            outcome.and_then(|()| self.check_unused(&outer)).err().map(|it| it.in_source(source));
         self.control.check()?;
         let mut errors = self.recovery.errors;
-        errors.extend(fatal.map(|error| error.in_source(source)));
         errors.sort_by_key(|error| error.span().map(|span| span.start));
         let (_, mut references) = self.analyzed.unwrap_or_default();
         // A function's body is bound once for each call.
         references.sort_by_key(|(span, _)| span.start);
         references.dedup_by_key(|(span, _)| *span);
-        Ok(Analysis { errors, references, results })
+        Ok(Analysis { errors, stopped_by, references, results })
     }
 
     fn check(&mut self, statement: &Statement, results: &mut Vec<Schema>) -> Result<()> {

@@ -29,7 +29,7 @@ pub use analysis::{Analysis, Symbol};
 pub use catalog::{Catalog, Data};
 pub use graph::names_graph_tables;
 pub use kept::Declaration;
-pub use outline::{COMPLETION_STEPS, Declared};
+pub use outline::Declared;
 pub use plugins::{PLUGINS, Plugin, REFUSED as REFUSED_PLUGINS};
 use scope::Scope;
 pub use statement::needs_cluster;
@@ -42,6 +42,10 @@ use crate::plan::{Expr, Plan};
 use crate::render::Render;
 use crate::runtime::Control;
 use crate::types::{Datetime, Scalar, Schema, Table};
+
+pub const MAX_STEPS: usize = 3_000_000;
+/// For completion, and for finding a failed query's other errors, where nobody will wait.
+pub const QUICK_STEPS: usize = 50_000;
 
 /// One result of a query. `fork` and `facet` give several.
 pub struct Planned {
@@ -68,7 +72,7 @@ pub struct Planner<'a> {
     /// The subqueries that enclose the expression in hand, from the outside in.
     subqueries: Vec<operators::OpenSubquery>,
     calls: usize,
-    /// Bounds the work of expanding functions.
+    /// Bounds the work of expanding functions. At 0, nothing more is bound.
     pub steps_left: usize,
     recovery: recovery::Recovery,
     /// The text that [`Planner::analyze`] was given, and the names found in it so far.
@@ -127,7 +131,7 @@ impl<'a> Planner<'a> {
             inner_render: None,
             subqueries: Vec::new(),
             calls: 0,
-            steps_left: 3_000_000,
+            steps_left: MAX_STEPS,
             recovery: Default::default(),
             analyzed: None,
         }
@@ -156,8 +160,8 @@ impl<'a> Planner<'a> {
 
     /// Bounds the work of expanding functions, and the size of what they expand to.
     fn check_size(&mut self, size: usize, most: usize) -> Result<()> {
-        self.steps_left = self.steps_left.saturating_sub(1);
-        if size > most || self.steps_left == 0 {
+        self.steps_left = if size > most { 0 } else { self.steps_left.saturating_sub(1) };
+        if self.steps_left == 0 {
             return Err(Error::translation(
                 "the query is too large once its `let` statements and functions are expanded",
             )

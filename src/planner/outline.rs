@@ -1,7 +1,7 @@
 //! What completion and help ask of a planner without data: the declared names, and the columns along a pipeline.
 
 use super::scope::Meaning;
-use super::{Binding, Planner};
+use super::{Binding, Planner, QUICK_STEPS};
 use crate::error::{Result, SourceText};
 use crate::parser::ast::{self, ParameterType, StoreMode};
 use crate::plan::{Expr, Plan};
@@ -19,9 +19,6 @@ pub enum Declared {
     /// A graph, a pattern, or a `let` with a mistake in it.
     Unknown,
 }
-
-/// Completion must give up sooner than a query.
-pub const COMPLETION_STEPS: usize = 50_000;
 
 fn without_rows(schema: &Schema) -> Plan {
     Plan::without_rows(schema.clone()).serialized(true)
@@ -107,7 +104,7 @@ impl Planner<'_> {
     }
 
     pub fn columns_of(&mut self, query: &ast::Expr, source: &SourceText) -> Result<Schema> {
-        (self.source, self.steps_left) = (source.clone(), COMPLETION_STEPS);
+        (self.source, self.steps_left) = (source.clone(), QUICK_STEPS);
         Ok(self.table(query)?.schema.clone())
     }
 
@@ -117,7 +114,7 @@ impl Planner<'_> {
         operators: &[ast::Operator],
         source: &SourceText,
     ) -> Result<Schema> {
-        (self.source, self.steps_left) = (source.clone(), COMPLETION_STEPS);
+        (self.source, self.steps_left) = (source.clone(), QUICK_STEPS);
         Ok(self.operators(without_rows(input), None, operators)?.schema.clone())
     }
 }

@@ -70,7 +70,7 @@ impl Planner<'_> {
             return Err(error);
         }
         let (error, errors) = (error.in_source(&self.source), &mut self.recovery.errors);
-        if errors.len() < MAX_ERRORS && !errors.iter().any(|known| known.has_same_place(&error)) {
+        if !errors.iter().any(|known| known.has_same_place(&error)) {
             errors.push(error);
         }
         Ok(())
@@ -79,6 +79,7 @@ impl Planner<'_> {
     fn is_fatal(&self, error: &Error) -> bool {
         self.data.is_some()
             || self.steps_left == 0
+            || self.recovery.errors.len() == MAX_ERRORS
             || matches!(error.kind(), ErrorKind::Interrupted | ErrorKind::Replan | ErrorKind::Internal)
     }
 

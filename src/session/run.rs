@@ -7,7 +7,7 @@ use super::script::Script;
 use super::{Output, OutputKind, Request, Session, lock};
 use crate::error::{Result, SourceText};
 use crate::parser::ast::{Command, CommandKind, Expr, Statement, StatementKind};
-use crate::planner::{Analysis, Planned, Planner};
+use crate::planner::{Analysis, MAX_STEPS, Planned, Planner};
 use crate::types::Table;
 use crate::{engine, parser};
 
@@ -32,7 +32,7 @@ impl Session {
             let parser::Parsed { statements, errors: syntax_errors } = parser::parse_recovering(text);
             let (script, database) =
                 (self.script(text.into(), request), self.database().snapshot(request.control));
-            let mut analysis = script.analyze(&database, &self.open_files(), &statements)?;
+            let mut analysis = script.analyze(&database, &self.open_files(), &statements, MAX_STEPS)?;
             analysis.errors.extend(syntax_errors);
             analysis.errors.sort_by_key(|error| error.span().map(|span| span.start));
             Ok(analysis)

@@ -5,7 +5,7 @@ use super::{Dialect, Request};
 use crate::error::{Error, ErrorKind, Result, SourceText};
 use crate::formats::OpenFiles;
 use crate::parser::ast::Statement;
-use crate::planner::{Analysis, Data, Declaration, Planner};
+use crate::planner::{Analysis, Data, Declaration, Planner, QUICK_STEPS};
 use crate::storage::Snapshot;
 
 pub(super) struct Script<'a> {
@@ -32,16 +32,19 @@ impl Script<'_> {
         work(&mut planner)
     }
 
-    /// Binds the declarations so far and then `statements`, without data.
+    /// Binds the declarations so far and then `statements`, without data and in at most `steps`.
     pub fn analyze(
         &self,
         database: &Snapshot,
         files: &OpenFiles,
         statements: &[Statement],
+        steps: usize,
     ) -> Result<Analysis> {
         let declarations = self.declarations.iter().map(|(statement, _)| statement);
-        self.planner(&self.names(database, files), None)?
-            .analyze(declarations.chain(statements), &self.source)
+        let names = self.names(database, files);
+        let mut planner = self.planner(&names, None)?;
+        planner.steps_left = steps;
+        planner.analyze(declarations.chain(statements), &self.source)
     }
 
     /// Planning stops at the first wrong name or type. This adds the statement's other ones to its report.
@@ -55,7 +58,7 @@ impl Script<'_> {
         if !matches!(error.kind(), ErrorKind::Translation | ErrorKind::TableNotFound) {
             return error;
         }
-        let analysis = self.analyze(database, files, std::slice::from_ref(statement));
+        let analysis = self.analyze(database, files, std::slice::from_ref(statement), QUICK_STEPS);
         error.followed_by(analysis.unwrap_or_default().errors)
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use kqlite::error::{ErrorKind, Result};
+use kqlite::error::Result;
 use kqlite::formats::OpenFiles;
 use kqlite::runtime::Control;
 use kqlite::session::{Analysis, Environment, Request, Session, Symbol};
@@ -42,7 +42,7 @@ fn analyze(kql: &str) -> Analysis {
     let analysis =
         session().analyze(kql, Request { control: &Control::default(), environment: Some(&table) });
     let analysis = analysis.unwrap();
-    assert!(analysis.errors.iter().all(|error| error.kind() != ErrorKind::Internal), "{:?}", analysis.errors);
+    assert!(analysis.stopped_by.is_none(), "{:?}", analysis.stopped_by);
     analysis
 }
 
@@ -163,7 +163,9 @@ fn binding_agrees_with_running() {
         let analysis = session.analyze(kql, Request { control: &control, environment: None }).unwrap();
         let Ok(table) = last(session, kql, &control) else { return Ok(()) };
         // A query runs in spite of a mistake in what it does not use.
-        if let Some(error) = analysis.errors.first().filter(|_| !kql.contains("let unused")) {
+        if let Some(error) =
+            analysis.errors.first().or(analysis.stopped_by.as_ref()).filter(|_| !kql.contains("let unused"))
+        {
             return Err(error.to_string());
         }
         let Some(bound) = analysis.results.last().filter(|_| !kql.contains("\n.")) else { return Ok(()) };
@@ -191,6 +193,13 @@ error: no function `strlne`
 2 | | extend strlne(user)
   |          ^^^^^^ did you mean `strlen`?";
     assert_eq!(report(&session(), "print user = 1 | where usr > 0\n| extend strlne(user)"), wanted);
+}
+
+#[test]
+fn giving_up_on_the_other_errors_adds_none() {
+    let doubling: String = (1..60).map(|n| format!("let f{n} = () {{ f{0}() + f{0}() }};", n - 1)).collect();
+    let report = report(&session(), &format!("let f0 = () {{ 1 }}; {doubling} print x = 1 | where y"));
+    assert_eq!(report.matches("error:").count(), 1, "{report}");
 }
 
 #[test]

@@ -19,7 +19,7 @@ use super::catalog::Names;
 use super::kept::Kept;
 use super::{Dialect, Environment, Session};
 use crate::error::Result;
-use crate::planner::{COMPLETION_STEPS, Declaration, Planner};
+use crate::planner::{Declaration, Planner, QUICK_STEPS};
 use crate::runtime::Control;
 use crate::runtime::stack::guarded;
 
@@ -79,7 +79,7 @@ impl Session {
         let names = Names { database: &database, environment, files: &files, control: &control };
         guarded(|| {
             let mut planner = Planner::new(&names, None, &control, self.dialect == Dialect::Adxlite);
-            planner.steps_left = COMPLETION_STEPS;
+            planner.steps_left = QUICK_STEPS;
             planner.settings.files = self.files.clone();
             planner.declare_kept(&kept.declarations())?;
             for (statement, source) in declarations {
