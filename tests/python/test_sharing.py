@@ -133,16 +133,17 @@ def test_an_append_fails_if_the_file_is_replaced_meanwhile(path, replace):
     assert_whole(path, 500)
 
 
-def test_a_forked_child_keeps_its_appends_after_the_parent_closes(path, run_python):
+@pytest.mark.parametrize(("first", "rows"), [("T", 2), (".append T <| print n = 1, s = 'early'", 4)])
+def test_a_forked_child_keeps_its_appends_after_the_parent_closes(path, run_python, first, rows):
     run_python(f"""
         import os
         from kqlite import Client
 
         client = Client({str(path)!r})
-        client.query(".append T <| print n = 1, s = 'parent'")
+        client.query({first!r})
         (has_closed, closes), (has_begun, begins) = os.pipe(), os.pipe()
         if (child := os.fork()) == 0:
-            client.query(".append T <| print n = 2, s = 'child'")
+            client.query({first!r})
             os.write(begins, b".")
             os.read(has_closed, 1)
             client.query(".append T <| print n = 3, s = 'child'")
@@ -153,7 +154,7 @@ def test_a_forked_child_keeps_its_appends_after_the_parent_closes(path, run_pyth
         os.write(closes, b".")
         assert os.waitpid(child, 0)[1] == 0
     """)
-    assert_whole(path, 4)
+    assert_whole(path, rows)
 
 
 @pytest.fixture(params=["memory", "delete", "wal"])
