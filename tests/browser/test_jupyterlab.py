@@ -178,3 +178,17 @@ def test_progress_goes_when_the_cell_is_interrupted_and_the_next_cell_does_not_r
     expect(output.first).to_have_text("error: interrupted", use_inner_text=True)
     expect(page.locator(".jp-InputPrompt").nth(1)).not_to_contain_text("*")
     expect(output.nth(1)).to_be_empty()
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_a_notice_stays_text(open_notebook, theme):
+    page = open_notebook(
+        "union isfuzzy=true ['<b>$a$'], (print Hosts = 2)",
+        "range n from 1 to 40 step 1 | project Host = strcat('web-', n), n | render piechart",
+        "print Hosts = 2 | where hosts > 1 | extend strlne(Hosts)",
+        theme=theme,
+    )
+    run_all(page)
+    expect(page.locator(".jp-OutputArea code").last).to_have_text("<b>$a$")
+    expect(page.locator(".jp-OutputArea p").last).to_contain_text("of 40 slices")
+    expect(page.locator(".jp-OutputArea").last).to_contain_text("no function `strlne`")
