@@ -76,18 +76,15 @@ class RenderResult(Tabular):
 
     def __init__(self, output: Output) -> None:
         self._output = output
-        self._chart_json = output.chart_json()
+        chart = output.chart()
+        self._chart_json = chart[0] if chart else None
+        self.notices: list[str] = [*output.notices, *(chart[1] if chart else [])]
+        """The query's notices, and then what the chart leaves out."""
 
     @cached_property
     def df(self) -> pd.DataFrame:
         """A copy of the rows, which `render` does not change. To chart it after edits, `Wrap` it."""
         return Result(self._output).to_pandas()
-
-    @cached_property
-    def notices(self) -> list[str]:
-        """The query's notices, and then what the chart leaves out."""
-        notes = [] if self._chart_json is None else json.loads(self._chart_json)["notes"]
-        return [*self._output.notices, *notes]
 
     @cached_property
     def figure(self) -> Figure:

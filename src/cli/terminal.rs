@@ -3,13 +3,13 @@
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::INTERRUPTED;
 use crate::error::{Error, Result};
-use crate::runtime::Control;
+use crate::runtime::{Control, lock};
 
 /// Writes a line to standard error. Unlike `eprintln!`, it does not panic when that is closed.
 pub fn complain(message: impl Display) {
@@ -67,7 +67,7 @@ impl StatusLine {
     }
 
     fn width(&self) -> MutexGuard<'_, usize> {
-        self.width.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.width)
     }
 }
 

@@ -14,7 +14,9 @@ use std::os::fd::{AsRawFd, FromRawFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Mutex, MutexGuard, Once};
+
+use crate::runtime::lock;
 
 struct Descriptors {
     in_use: Vec<Descriptor>,
@@ -35,7 +37,7 @@ fn descriptors() -> MutexGuard<'static, Descriptors> {
     HANDLERS.call_once(|| {
         _ = unsafe { libc::pthread_atfork(Some(before_fork), Some(in_parent), Some(in_child)) }
     });
-    ALL.lock().unwrap_or_else(PoisonError::into_inner)
+    lock(&ALL)
 }
 
 /// As open(2), but the descriptor must be given to [`close`]. Read it by position: it may have been used before.

@@ -86,9 +86,11 @@ fn present(output: &Output, show: &mut dyn FnMut(Shown)) -> Result<()> {
     let chart = output.render.as_ref().map_or(Ok(None), |render| display::describe(&output.table, render));
     let drawn =
         chart.and_then(|chart| chart.map(|chart| Ok((picture(&chart, &text)?, chart.notes))).transpose());
-    // The rows may have taken long, and they show why they make no chart.
-    let outcome = drawn.as_ref().map(drop).map_err(Clone::clone);
-    let (shown, notes) = drawn.ok().flatten().unwrap_or_else(|| (table(), Vec::new()));
+    let (shown, notes, outcome) = match drawn {
+        Ok(Some((picture, notes))) => (picture, notes, Ok(())),
+        // The rows may have taken long, and they show why they make no chart.
+        other => (table(), Vec::new(), other.map(drop)),
+    };
     show(shown);
     let notices = [output.notices.clone(), notes].concat();
     if !notices.is_empty() {

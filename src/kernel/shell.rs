@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::mpsc::Receiver;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use jupyter_protocol::IsCompleteRequest;
@@ -15,8 +15,8 @@ use super::language::{self, Language, Shown};
 use super::sockets::Channel;
 use super::wire::Incoming;
 use crate::error::Result;
-use crate::runtime::Control;
 use crate::runtime::progress;
+use crate::runtime::{Control, lock};
 
 /// A cell can fail sooner than "Run All" sends the next one. So the reply to a failed cell waits until no
 /// cell has come for this long, and all that came before the reply count as queued behind it.
@@ -50,7 +50,7 @@ impl Interrupter {
     }
 
     fn lock(&self) -> MutexGuard<'_, Running> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }
 

@@ -5,10 +5,11 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::bloom::BloomFilter;
 use super::{ABSENT, Interner};
+use crate::runtime::lock;
 use crate::types::{Column, ColumnBuilder, Layout, Type, Values, pack_bits, set_rows};
 
 pub struct ByteKeys {
@@ -219,7 +220,7 @@ impl ByteKeys {
             return self.find_rows(column);
         };
         let known = {
-            let mut found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut found = lock(&self.found);
             found.take_if(|(values, _)| !Arc::ptr_eq(values, column.values()));
             let unknown = || (0..stored.len()).map(|_| AtomicU32::new(UNKNOWN)).collect();
             found.get_or_insert_with(|| (column.values().clone(), unknown())).1.clone()

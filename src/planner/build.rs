@@ -26,16 +26,12 @@ impl Plan {
         Plan::without_rows(vec![Field::wildcard()].into()).serialized(true)
     }
 
-    /// If the schema is open, the `names` that it lacks become columns of unknown type.
+    /// For binding without data: the `names` that it lacks become columns of unknown type.
     pub(super) fn assuming<'n>(&self, names: impl Iterator<Item = &'n Name>) -> Plan {
-        if !self.schema.is_open() {
-            return self.clone();
-        }
         let absent = names.filter(|name| self.schema.position(&name.text).is_none());
-        self.project(overlay(
-            self.columns(),
-            absent.map(|name| (name.text.as_str().into(), Expr::unknown(Type::Unknown))),
-        ))
+        let added =
+            Vec::from_iter(absent.map(|name| (name.text.as_str().into(), Expr::unknown(Type::Unknown))));
+        if added.is_empty() { self.clone() } else { self.project(overlay(self.columns(), added)) }
     }
 
     /// These columns, and further ones that only data could name.

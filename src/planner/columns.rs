@@ -2,7 +2,6 @@
 
 use super::build::NamedExpr;
 use super::names::{Namer, is_column_choice};
-use super::scope::Meaning;
 use super::{Planner, Row};
 use crate::error::{Error, Result};
 use crate::functions;
@@ -111,10 +110,7 @@ impl Planner<'_> {
         match &expr.kind {
             ExprKind::Call(call)
                 if let Some(function) = functions::scalar(&call.name.text)
-                    && !self
-                        .scope
-                        .find(&call.name.text)
-                        .is_some_and(|entry| matches!(entry.meaning, Meaning::Function(_))) =>
+                    && !self.scope.has_function(&call.name.text) =>
             {
                 let bound = self.attempt(expr.span, |planner| planner.builtin(function, call, row))?;
                 Ok(bound.unwrap_or_else(|| (Expr::unknown(Type::Unknown), unknown_results(written))))

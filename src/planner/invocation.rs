@@ -143,7 +143,8 @@ impl Planner<'_> {
                 Err(Error::translation(format!("`{name}` must be {ty:#}, and this is {:#}", expr.ty)))
             }
             (Binding::Table(plan), ParameterType::Table(required)) => {
-                let plan = plan.assuming(required.iter().map(|column| &column.name));
+                let names = required.iter().map(|column| &column.name);
+                let plan = if plan.schema.is_open() { plan.assuming(names) } else { plan };
                 let mut columns = plan.columns();
                 for ast::ColumnDeclaration { name: column, ty } in required {
                     let index = plan

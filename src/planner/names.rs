@@ -84,14 +84,7 @@ impl Planner<'_> {
                 ExprKind::Literal(key) => part(target, &key.value().to_string()),
                 _ => inner(target).map(|target| target + "_"),
             },
-            ExprKind::Call(call)
-                if self
-                    .scope
-                    .find(&call.name.text)
-                    .is_some_and(|entry| matches!(entry.meaning, super::scope::Meaning::Function(_))) =>
-            {
-                None
-            }
+            ExprKind::Call(call) if self.scope.has_function(&call.name.text) => None,
             ExprKind::Call(call) if is_column_choice(expr) => match &call.arguments.first()?.expr.kind {
                 ExprKind::Literal(name) => Some(name.value().to_string()),
                 ExprKind::Name(name) if self.scope.find(name).is_none() => Some(name.clone()),

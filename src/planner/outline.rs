@@ -24,7 +24,7 @@ fn without_rows(schema: &Schema) -> Plan {
     Plan::without_rows(schema.clone()).serialized(true)
 }
 
-fn declared(columns: &[ast::ColumnDeclaration]) -> Schema {
+pub(super) fn declared(columns: &[ast::ColumnDeclaration]) -> Schema {
     columns.iter().map(|column| Field::new(column.name.text.as_str(), column.ty)).collect()
 }
 

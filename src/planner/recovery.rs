@@ -4,6 +4,7 @@
 //! is recorded, the result is unknown, and binding goes on. An error about something unknown is only a
 //! consequence, and is dropped.
 
+use super::outline::declared;
 use super::{Binding, Planner};
 use crate::error::{Error, ErrorKind, Result, Span};
 use crate::parser::ast::{self, OperatorKind as Kind};
@@ -101,9 +102,7 @@ pub(super) fn fallback(input: Option<&Binding>, operator: &ast::Operator) -> Bin
         }
         (_, Kind::MakeGraph(_) | Kind::GraphMarkComponents) => return Binding::unknown(),
         (None, Kind::Range { name, .. }) => vec![untyped(&name.text)].into(),
-        (None, Kind::Datatable { columns, .. } | Kind::Externaldata { columns, .. }) => {
-            columns.iter().map(|column| Field::new(column.name.text.as_str(), column.ty)).collect()
-        }
+        (None, Kind::Datatable { columns, .. } | Kind::Externaldata { columns, .. }) => declared(columns),
         (Some(Binding::Table(input)), _) => {
             input.schema.names().map(untyped).chain([Field::wildcard()]).collect()
         }

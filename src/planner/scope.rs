@@ -53,6 +53,11 @@ impl Scope {
         Scope(self.0.clone(), hidden)
     }
 
+    /// Whether `name` is a declared function, which hides a built-in.
+    pub fn has_function(&self, name: &str) -> bool {
+        self.find(name).is_some_and(|entry| matches!(entry.meaning, Meaning::Function(_)))
+    }
+
     pub fn find(&self, name: &str) -> Option<Rc<Entry>> {
         self.0.as_ref().filter(|newest| newest.declared.borrow().contains(name))?;
         self.entries().find(|entry| entry.name == name).cloned()

@@ -153,8 +153,11 @@ impl PyOutput {
         display::table_text(&self.table, &self.table_options())
     }
 
-    fn chart_json(&self, py: Python) -> PyResult<Option<String>> {
-        self.with_chart(py, |chart| serde_json::to_string(&chart).map_err(Error::internal))
+    /// The chart as JSON, and its notes.
+    fn chart(&self, py: Python) -> PyResult<Option<(String, Vec<String>)>> {
+        self.with_chart(py, |chart| {
+            Ok((serde_json::to_string(&chart).map_err(Error::internal)?, chart.notes))
+        })
     }
 
     fn png(&self, py: Python) -> PyResult<Option<Picture>> {

@@ -1,13 +1,13 @@
 //! What a running query shares with whoever started it: cancellation, progress, notices and its memory budget.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use indexmap::IndexSet;
 
 use crate::error::Result;
 use crate::runtime::memory::{self, MemoryPool, MemoryReservation};
-use crate::runtime::{Cancellation, stack};
+use crate::runtime::{Cancellation, lock, stack};
 
 /// The rows in an extent, and so in a batch.
 pub const BATCH_ROWS: usize = 65_536;
@@ -65,12 +65,12 @@ impl Control {
     /// Tells the reader of this statement's result something true that could have changed it. A notice is one
     /// sentence that ends with the next step, and is never the fix for a wrong answer.
     pub fn notify(&self, notice: String) {
-        self.notices.lock().unwrap_or_else(PoisonError::into_inner).insert(notice);
+        lock(&self.notices).insert(notice);
     }
 
     /// The notices since this was last called, each once.
     pub fn take_notices(&self) -> Vec<String> {
-        self.notices.lock().unwrap_or_else(PoisonError::into_inner).drain(..).collect()
+        lock(&self.notices).drain(..).collect()
     }
 
     pub fn set_memory_budget(&self, bytes: usize) {

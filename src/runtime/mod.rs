@@ -7,5 +7,12 @@ pub mod parallel;
 pub mod progress;
 pub mod stack;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 pub use cancellation::Cancellation;
 pub use control::{BATCH_ROWS, Control};
+
+/// A panic ends only its own request, and leaves nothing half-changed under our locks, so poisoning is ignored.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,12 +1,13 @@
 //! The worker threads.
 
 use std::num::NonZero;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError, mpsc};
+use std::sync::{Arc, LazyLock, Mutex, mpsc};
 
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::{Error, Result};
+use crate::runtime::lock;
 use crate::runtime::memory;
 
 /// Deep work grows its stack: see [`crate::runtime::stack::descend`].
@@ -80,7 +81,7 @@ where
 /// A forked process, as in Python's `multiprocessing`, inherits the pool but not its threads.
 fn pool() -> Option<Arc<ThreadPool>> {
     static POOL: Mutex<Option<(u32, Arc<ThreadPool>)>> = Mutex::new(None);
-    let mut slot = POOL.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut slot = lock(&POOL);
     let process = std::process::id();
     if slot.as_ref().is_none_or(|(owner, _)| *owner != process) {
         let pool =

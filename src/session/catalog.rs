@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::Environment;
+use super::{Dialect, Environment};
 use crate::error::Result;
 use crate::formats::{OpenFiles, ReadOptions};
 use crate::plan::Plan;
-use crate::planner::{Catalog, Data};
+use crate::planner::{Catalog, Data, Declaration, Planner, QUICK_STEPS};
 use crate::runtime::Control;
 use crate::source::Source;
 use crate::storage::Snapshot;
@@ -20,6 +20,23 @@ pub(super) struct Names<'a> {
 }
 
 impl Names<'_> {
+    /// A planner over these names, which has taken in the `kept` declarations.
+    pub fn planner<'n>(
+        &'n self,
+        data: Option<&'n dyn Data>,
+        dialect: Dialect,
+        kept: &[Declaration],
+    ) -> Result<Planner<'n>> {
+        let mut planner = Planner::new(self, data, self.control, dialect == Dialect::Adxlite);
+        planner.settings.database_name = self.database.database_name();
+        planner.settings.files = self.files.access().clone();
+        if data.is_none() {
+            planner.steps_left = QUICK_STEPS;
+        }
+        planner.declare_kept(kept)?;
+        Ok(planner)
+    }
+
     fn callers_table(&self, name: &str) -> Result<Option<Arc<dyn Source>>> {
         self.environment.map_or(Ok(None), |environment| environment.table(name, self.files))
     }

@@ -12,13 +12,13 @@ pub use crate::planner::{Analysis, Symbol};
 pub use assist::{Completion, Completions};
 pub use request::{Dialect, Environment, Options, Output, OutputKind, Request};
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use crate::error::{Error, Result};
 use crate::file::FileAccess;
 use crate::formats::{OpenFiles, ReadOptions};
 use crate::parser::ast::StoreMode;
-use crate::runtime::Control;
+use crate::runtime::{Control, lock};
 use crate::source::Source;
 use crate::storage::{Database, Transaction};
 use crate::types::{Schema, Type};
@@ -32,11 +32,6 @@ pub struct Session {
     dialect: Dialect,
     files: FileAccess,
     kept: Mutex<kept::Kept>,
-}
-
-/// A panic leaves nothing half-changed under these locks.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Session {

@@ -4,10 +4,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use super::script::Script;
-use super::{Output, OutputKind, Request, Session, lock};
+use super::{Output, OutputKind, Request, Session};
 use crate::error::{Result, SourceText};
 use crate::parser::ast::{Command, CommandKind, Expr, Statement, StatementKind};
 use crate::planner::{Analysis, MAX_STEPS, Planned, Planner};
+use crate::runtime::lock;
 use crate::types::Table;
 use crate::{engine, parser};
 

@@ -5,7 +5,7 @@ use super::{Dialect, Request};
 use crate::error::{Error, ErrorKind, Result, SourceText};
 use crate::formats::OpenFiles;
 use crate::parser::ast::Statement;
-use crate::planner::{Analysis, Data, Declaration, Planner, QUICK_STEPS};
+use crate::planner::{Analysis, Declaration, Planner, QUICK_STEPS};
 use crate::storage::Snapshot;
 
 pub(super) struct Script<'a> {
@@ -27,7 +27,7 @@ impl Script<'_> {
         work: impl FnOnce(&mut Planner) -> Result<T>,
     ) -> Result<T> {
         let names = self.names(database, files);
-        let mut planner = self.planner(&names, Some(&names))?;
+        let mut planner = names.planner(Some(&names), self.dialect, &self.kept)?;
         self.declarations.iter().try_for_each(|(statement, source)| planner.declare(statement, source))?;
         work(&mut planner)
     }
@@ -42,7 +42,7 @@ impl Script<'_> {
     ) -> Result<Analysis> {
         let declarations = self.declarations.iter().map(|(statement, _)| statement);
         let names = self.names(database, files);
-        let mut planner = self.planner(&names, None)?;
+        let mut planner = names.planner(None, self.dialect, &self.kept)?;
         planner.steps_left = steps;
         planner.analyze(declarations.chain(statements), &self.source)
     }
@@ -64,13 +64,5 @@ impl Script<'_> {
 
     fn names<'n>(&'n self, database: &'n Snapshot, files: &'n OpenFiles) -> Names<'n> {
         Names { database, environment: self.request.environment, files, control: self.request.control }
-    }
-
-    fn planner<'n>(&self, names: &'n Names, data: Option<&'n dyn Data>) -> Result<Planner<'n>> {
-        let mut planner = Planner::new(names, data, names.control, self.dialect == Dialect::Adxlite);
-        planner.settings.database_name = names.database.database_name();
-        planner.settings.files = names.files.access().clone();
-        planner.declare_kept(&self.kept)?;
-        Ok(planner)
     }
 }

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use hashlink::LruCache;
 
-use super::link::lock;
+use crate::runtime::lock;
 use crate::runtime::memory::{self, Evict};
 use crate::types::{Column, Type};
 

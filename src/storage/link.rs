@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use rusqlite::config::DbConfig;
@@ -13,7 +13,7 @@ use super::cache::Cache;
 use super::locks;
 use super::stamp::{self, Baseline, Stamp};
 use crate::error::{Error, Result};
-use crate::runtime::Cancellation;
+use crate::runtime::{Cancellation, lock};
 
 /// A locked file is tried this often, for about a minute.
 const RETRY_PAUSE: Duration = Duration::from_millis(5);
@@ -54,11 +54,6 @@ impl Patience {
         }
         waits
     }
-}
-
-/// A panic leaves nothing half-changed under our locks: the transaction's guard rolls it back.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub struct Link {

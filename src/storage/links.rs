@@ -7,11 +7,11 @@ use std::sync::{Arc, Mutex};
 
 use super::cache::Cache;
 use super::catalog::Catalog;
-use super::link::{Link, SqlTransaction, lock};
+use super::link::{Link, SqlTransaction};
 use super::stamp::Stamp;
 use super::table::StoredTable;
 use crate::error::{Error, Result};
-use crate::runtime::Cancellation;
+use crate::runtime::{Cancellation, lock};
 
 /// More than this are closed once they are idle.
 const MOST_IDLE: usize = 16;

@@ -9,12 +9,12 @@ use rusqlite::{Connection, ToSql, ffi};
 
 use super::blob;
 use super::cells::Cells;
-use super::link::{SqlTransaction, lock};
+use super::link::SqlTransaction;
 use super::manifest::{Data, Manifest};
 use super::packer::Packer;
 use super::table::OpenTable;
 use crate::error::{Error, Result};
-use crate::runtime::Control;
+use crate::runtime::{Control, lock};
 use crate::runtime::{memory, parallel};
 use crate::types::{Batch, Column, Schema, Type};
 

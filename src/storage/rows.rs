@@ -5,10 +5,10 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::cache::extent_bytes;
 use super::cells;
-use super::link::{Cursor, SqlTransaction, lock};
+use super::link::{Cursor, SqlTransaction};
 use super::manifest::Extent;
 use crate::error::{Error, Result};
-use crate::runtime::Control;
+use crate::runtime::{Control, lock};
 use crate::stream::{Stream, Task};
 use crate::translator::{Relation, Select};
 use crate::types::{Batch, Column, ColumnBuilder, Schema};

@@ -5,12 +5,12 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use super::catalog::{Catalog, Notes, StoredFunction};
-use super::link::{SqlTransaction, lock};
+use super::link::SqlTransaction;
 use super::links::{Lease, Links, SharedState, State};
 use super::survey::declared_schema;
 use super::table::OpenTable;
 use crate::error::{Error, Result};
-use crate::runtime::{Cancellation, Control};
+use crate::runtime::{Cancellation, Control, lock};
 use crate::source::{Demand, Source};
 use crate::stream::Stream;
 use crate::types::Schema;

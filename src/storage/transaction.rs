@@ -6,14 +6,14 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use super::catalog::{Entry, Kind, Notes, StoredFunction};
 use super::conform::check_columns;
 use super::layout::{self, APPLICATION_ID, CATALOG_TABLES, FORMAT_VERSION, Layout, StoredColumn};
-use super::link::{SqlTransaction, lock};
+use super::link::SqlTransaction;
 use super::links::{Lease, Links};
 use super::manifest::Manifest;
 use super::snapshot::Snapshot;
 use super::stamp::Baseline;
 use super::table::StoredTable;
 use crate::error::{Error, Result};
-use crate::runtime::Control;
+use crate::runtime::{Control, lock};
 use crate::translator::quote;
 use crate::types::Field;
 

@@ -1,8 +1,9 @@
 //! Computes something once per value of a dictionary, for all the batches that share it.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::{Column, Layout, Values};
+use crate::runtime::lock;
 
 #[derive(Default)]
 pub struct DictionaryMemo(Mutex<Option<Memory>>);
@@ -23,7 +24,7 @@ impl DictionaryMemo {
         compute: impl FnOnce(&Column) -> Option<Column>,
     ) -> Option<Column> {
         let Layout::Coded { codes, distinct } = column.layout() else { return None };
-        let mut slot = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = lock(&self.0);
         slot.take_if(|memory| !Arc::ptr_eq(&memory.dictionary, column.values()));
         let is_new = slot.is_none();
         let memory = slot.get_or_insert_with(|| Memory {

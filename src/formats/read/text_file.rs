@@ -1,6 +1,6 @@
 //! A file in any text format, read in chunks. The first pass over a chunk also notes the evidence on its columns.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::evidence::Evidence;
 use super::grid::{Grid, MOST_COLUMNS, Slot, too_many_columns};
@@ -9,7 +9,7 @@ use super::reader::{Opening, Reach, Reader};
 use super::survey::{Finding, Survey};
 use super::targets::Targets;
 use crate::error::{Error, Result};
-use crate::runtime::Control;
+use crate::runtime::{Control, lock};
 use crate::source::Demand;
 use crate::stream::{Emit, Stream, Task};
 use crate::types::Column;
@@ -166,7 +166,7 @@ impl TextFile {
     }
 
     fn findings(&self) -> MutexGuard<'_, Survey> {
-        self.survey.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.survey)
     }
 
     /// A task for each chunk.

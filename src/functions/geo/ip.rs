@@ -2,13 +2,14 @@
 
 use std::net::IpAddr;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::SystemTime;
 
 use maxminddb::{MaxMindDbError, Reader, geoip2};
 
 use crate::error::{Error, Result};
 use crate::functions::{Body, Call, Function, prepare, write};
+use crate::runtime::lock;
 use crate::types::ColumnBuilder;
 
 const HOW_TO_GET_ONE: &str = "download GeoLite2 City from maxmind.com or IP to City Lite from db-ip.com as an .mmdb file, \
@@ -63,7 +64,7 @@ fn open(path: &Path) -> Result<Database> {
         .filter(|file| file.is_file())
         .ok_or_else(|| unreadable(path, "there is no such file"))?;
     let version = (path.to_owned(), file.len(), file.modified().ok());
-    let mut last = LAST_OPENED.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut last = lock(&LAST_OPENED);
     if let Some((_, database)) = last.as_ref().filter(|(known, _)| *known == version) {
         return Ok(database.clone());
     }

@@ -12,7 +12,7 @@ use crate::planner::build::overlay;
 use crate::planner::columns::{Item, ItemName, name_items};
 use crate::planner::names::{Namer, matches_wildcard};
 use crate::planner::{Planner, Row, Symbol};
-use crate::types::{Schema, Type, Value};
+use crate::types::{Schema, Value};
 
 impl Planner<'_> {
     pub(super) fn project(&mut self, input: &Plan, list: &[ast::Named]) -> Result<Plan> {
@@ -128,7 +128,7 @@ impl Planner<'_> {
 
     /// Reports each name that is no column. If binding goes on, the result has them all.
     fn with_columns<'n>(&mut self, input: &Plan, names: impl Iterator<Item = &'n ast::Name>) -> Result<Plan> {
-        let mut absent = IndexSet::new();
+        let mut absent = Vec::new();
         for name in names {
             match self.position(&input.schema, name) {
                 Ok(index) => self.refer(name.span, Symbol::Column(input.schema[index].ty)),
@@ -136,11 +136,11 @@ impl Planner<'_> {
                     if !input.schema.is_open() {
                         self.report(error)?;
                     }
-                    absent.insert(name.text.as_str());
+                    absent.push(name);
                 }
             }
         }
-        Ok(input.append(absent.into_iter().map(|name| (name.into(), Expr::unknown(Type::Unknown)))))
+        Ok(input.assuming(absent.into_iter()))
     }
 
     fn matching(&self, schema: &Schema, pattern: &ast::NamePattern) -> Result<Vec<usize>> {

@@ -62,7 +62,7 @@ impl Planner<'_> {
                 applied.project(beside(input.columns(), applied.columns().split_off(input.schema.len())))
             );
         }
-        let all = self.all_rows(input)?;
+        let all = self.rows(input)?.to_batch();
         let rows = (0..all.rows().max(1)).map(|row| all.slice(row, all.rows().min(1)));
         let united = self.each_subtable(&input.schema, rows, |planner, subtable, row| {
             let results = body(planner, subtable)?;
@@ -110,7 +110,7 @@ impl Planner<'_> {
             let schema = subquery.schema.clone();
             return Ok(Plan::new(schema, Op::Partition { input: input.clone(), key: bound_key, subquery }));
         }
-        let all = self.all_rows(input)?;
+        let all = self.rows(input)?.to_batch();
         let (buckets, count) = split_by_key(&evaluate(&bound_key, &all, self.control)?);
         let rows =
             |group| if count == 0 { all.clone() } else { all.take(&buckets.rows(group).to_vec().into()) };
@@ -132,8 +132,8 @@ impl Planner<'_> {
         Ok(Some(plan?).filter(|plan| self.data.is_none() || plan.is_liftable && plan.subtable == Some(depth)))
     }
 
-    fn all_rows(&self, plan: &Plan) -> Result<Batch> {
-        Ok(self.run(plan)?.ok_or_else(Error::undecided)?.to_batch())
+    fn rows(&self, plan: &Plan) -> Result<Table> {
+        self.run(plan)?.ok_or_else(Error::undecided)
     }
 
     /// An empty subtable stands for there being none: it gives the columns, but no rows.
@@ -148,9 +148,7 @@ impl Planner<'_> {
         for rows in subtables {
             let planned = plan(self, &table_of(schema, rows.clone()), &rows);
             (self.scope, self.steps_left) = (scope.clone(), steps);
-            let table = self
-                .run(&planned?.take(if rows.rows() == 0 { 0 } else { usize::MAX }))?
-                .ok_or_else(Error::undecided)?;
+            let table = self.rows(&planned?.take(if rows.rows() == 0 { 0 } else { usize::MAX }))?;
             match results.last_mut().filter(|last| last.schema == table.schema) {
                 Some(last) => last.batches.extend(table.batches),
                 None => results.push(table),
@@ -158,6 +156,6 @@ impl Planner<'_> {
         }
         let legs: Vec<Plan> = results.iter().map(|table| table_of(&table.schema, table.to_batch())).collect();
         let united = self.unite(&legs, false)?;
-        Ok(table_of(&united.schema, self.all_rows(&united)?).serialized(false))
+        Ok(table_of(&united.schema, self.rows(&united)?.to_batch()).serialized(false))
     }
 }

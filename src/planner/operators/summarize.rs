@@ -9,7 +9,6 @@ use crate::plan::{Aggregation, Expr, Plan};
 use crate::planner::build::NamedExpr;
 use crate::planner::builtins::{Operand, Prepared};
 use crate::planner::columns::{Item, ItemName, check_names, name_items, unknown_results};
-use crate::planner::scope::Meaning;
 use crate::planner::{Planner, Row, Symbol};
 use crate::types::{Field, Provenance, Type};
 
@@ -184,10 +183,7 @@ impl Planner<'_> {
         expr: &'e ast::Expr,
     ) -> Option<(&'static Function, &'e ast::Call)> {
         let ExprKind::Call(call) = &expr.kind else { return None };
-        let is_hidden = self
-            .scope
-            .find(&call.name.text)
-            .is_some_and(|entry| matches!(entry.meaning, Meaning::Function(_)));
+        let is_hidden = self.scope.has_function(&call.name.text);
         Some((functions::aggregate(&call.name.text).filter(|_| !is_hidden)?, call))
     }
 

@@ -4,10 +4,11 @@
 //! take memory as well.
 
 use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
-use std::sync::{LazyLock, Mutex, PoisonError, Weak};
+use std::sync::{LazyLock, Mutex, Weak};
 
 use super::{allocator, system};
 use crate::error::{Error, Result};
+use crate::runtime::lock;
 
 /// Up to this many bytes in use, the system is known to have room.
 static VERIFIED: AtomicIsize = AtomicIsize::new(0);
@@ -19,7 +20,7 @@ pub trait Evict: Send + Sync {
 }
 
 pub fn register_cache(cache: Weak<dyn Evict>) {
-    let mut caches = CACHES.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut caches = lock(&CACHES);
     caches.retain(|cache| cache.strong_count() > 0);
     caches.push(cache);
 }
@@ -68,7 +69,7 @@ pub fn ensure_available(bytes: usize, growth: usize) -> Result<()> {
 #[cold]
 fn make_room(bytes: usize, growth: usize) -> Result<()> {
     if !has_room(bytes, growth) {
-        let caches = CACHES.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let caches = lock(&CACHES).clone();
         caches.iter().filter_map(Weak::upgrade).for_each(|cache| cache.evict_all());
         release();
         if !has_room(bytes, growth) {

@@ -17,9 +17,9 @@ use self::context::Context;
 use self::prefix::{Form, Prefix};
 use super::catalog::Names;
 use super::kept::Kept;
-use super::{Dialect, Environment, Session};
+use super::{Environment, Session};
 use crate::error::Result;
-use crate::planner::{Declaration, Planner, QUICK_STEPS};
+use crate::planner::{Declaration, Planner};
 use crate::runtime::Control;
 use crate::runtime::stack::guarded;
 
@@ -78,10 +78,7 @@ impl Session {
         let (database, kept) = (self.database().snapshot(&control), super::lock(&self.kept).clone());
         let names = Names { database: &database, environment, files: &files, control: &control };
         guarded(|| {
-            let mut planner = Planner::new(&names, None, &control, self.dialect == Dialect::Adxlite);
-            planner.steps_left = QUICK_STEPS;
-            planner.settings.files = self.files.clone();
-            planner.declare_kept(&kept.declarations())?;
+            let mut planner = names.planner(None, self.dialect, &kept.declarations())?;
             for (statement, source) in declarations {
                 // A declaration that fails does not affect the others.
                 _ = planner.declare(statement, source);

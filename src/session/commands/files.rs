@@ -7,7 +7,7 @@ use super::tables::counted;
 use crate::error::{Error, Result};
 use crate::formats::{self, ExportFormat, ExportOptions, ReadOptions};
 use crate::parser::ast::{Body, Expr, Name};
-use crate::session::lock;
+use crate::runtime::lock;
 use crate::source::{Demand, Source};
 use crate::storage::{Database, Snapshot};
 use crate::types::{Scalar, Schema, Table, Type};

@@ -10,12 +10,12 @@ mod tables;
 use self::properties::Properties;
 use super::kept::stored_names;
 use super::script::Script;
-use super::{OutputKind, Session, lock};
+use super::{OutputKind, Session};
 use crate::error::{Error, Result};
 use crate::formats::OpenFiles;
 use crate::parser::ast::{Body, Command, CommandKind};
 use crate::plan::Plan;
-use crate::runtime::Control;
+use crate::runtime::{Control, lock};
 use crate::storage::Snapshot;
 use crate::types::Table;
 
