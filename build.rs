@@ -5,6 +5,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+// Only its features matter: see `same-dependencies` in Cargo.toml.
+#[cfg(feature = "same-dependencies")]
+use syn as _;
+
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=Cargo.lock");
     // One function needs them, so a build that cannot ask Cargo where they are still goes on.

@@ -105,7 +105,7 @@ fn null_test(wants_present: bool) -> Body {
 
 fn case(arguments: &[Column], context: &Context) -> Result<Column> {
     let values = arguments.chunks(2).filter_map(|arm| arm.last()).collect();
-    Ok(choose(arguments.chunks_exact(2).map(|arm| arm[0].truth()), values, context))
+    Ok(choose(arguments.as_chunks().0.iter().map(|[condition, _]| condition.truth()), values, context))
 }
 
 fn case_of_row(out: &mut ColumnBuilder, values: &[Value]) {

@@ -57,7 +57,7 @@ impl SharedSession {
             (owner, count) if owner == process || count == 0 => Some(process << 32 | (count + 1)),
             _ => None,
         };
-        self.calls.fetch_update(SeqCst, SeqCst, one_more).map(|_| Call(&self.calls)).map_err(|_| {
+        self.calls.try_update(SeqCst, SeqCst, one_more).map(|_| Call(&self.calls)).map_err(|_| {
             Error::execution("another thread was using this client when the process forked")
                 .hint("open a new client in this process")
         })

@@ -98,7 +98,7 @@ impl MemoryReservation {
         let grown = |reserved: usize| {
             (reserved.max(pool.used()).saturating_add(bytes) <= budget).then(|| reserved + bytes)
         };
-        let is_granted = pool.reserved.fetch_update(Relaxed, Relaxed, grown).is_ok();
+        let is_granted = pool.reserved.try_update(Relaxed, Relaxed, grown).is_ok();
         self.bytes += if is_granted { bytes } else { 0 };
         is_granted
     }
