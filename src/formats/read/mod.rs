@@ -5,8 +5,10 @@
 mod columnar;
 mod containers;
 mod delimited;
+mod event_log;
 mod evidence;
 mod file_set;
+mod foreign;
 mod grid;
 mod headed;
 mod inference;
@@ -26,6 +28,7 @@ mod survey;
 mod table;
 mod targets;
 mod text_file;
+mod workbook;
 
 pub use file_set::FileSet;
 pub use open_files::OpenFiles;

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::input::Input;
 use super::options::ReadOptions;
 use super::reader::{Opened, Opening};
-use super::{columnar, delimited, json, lines};
+use super::{columnar, delimited, event_log, foreign, json, lines, workbook};
 use crate::error::Error;
 use crate::runtime::Control;
 use crate::types::{Schema, Type};
@@ -34,23 +34,16 @@ pub(super) const FORMATS: &[Format] = &[
     by_name(&["raw"], lines::open_whole),
     Format { names: &["parquet"], is_signature: columnar::is_parquet, open: columnar::open_parquet },
     Format { names: &["arrow", "feather"], is_signature: columnar::is_ipc, open: columnar::open_ipc },
+    Format {
+        names: &["xlsx", "xlsm", "xlsb", "xls"],
+        is_signature: workbook::is_workbook,
+        open: workbook::open,
+    },
+    Format { names: &["evtx"], is_signature: event_log::is_event_log, open: event_log::open },
 ];
 
 /// Enough for the header of the widest table.
 const HEAD_BYTES: usize = 1 << 20;
-
-/// How files that we do not read begin, what they are, and what to do with them.
-const FOREIGN: [(&[u8], &str, &str); 9] = [
-    (b"PK\x03\x04", "a ZIP archive or an Excel workbook", "unpack it, or save the sheet as CSV"),
-    (b"\xd0\xcf\x11\xe0", "an Excel workbook or another Office file", "save the sheet as CSV"),
-    (b"ElfFile\0", "a Windows event log", "export its events as CSV or JSON"),
-    (b"SQLite format 3\0", "a SQLite database", "open it with `.open`"),
-    (b"Obj\x01", "an Avro file", "convert it to Parquet or JSON"),
-    (b"BZh91AY&SY", "compressed with bzip2", "unpack it; gzip and zstd are read as they are"),
-    (b"\xfd7zXZ\0", "compressed with xz", "unpack it; gzip and zstd are read as they are"),
-    (b"7z\xbc\xaf", "a 7-Zip archive", "unpack it"),
-    (b"\xd4\xc3\xb2\xa1", "a packet capture", "export its packets as CSV or JSON"),
-];
 
 pub(super) fn open(
     input: Input,
@@ -59,15 +52,7 @@ pub(super) fn open(
     control: &Control,
 ) -> Opened {
     let (head, label) = (input.head(HEAD_BYTES)?, input.label.clone());
-    let is_tar =
-        head.get(257..).is_some_and(|rest| rest.starts_with(b"ustar\0") || rest.starts_with(b"ustar  \0"));
-    let foreign =
-        FOREIGN.iter().find(|(magic, ..)| head.starts_with(magic)).map(|&(_, what, advice)| (what, advice));
-    if let Some((what, advice)) = foreign.or(is_tar.then_some(("a tar archive", "unpack it"))) {
-        return Err(
-            Error::unsupported(format!("`{label}` is {what}, which kqlite does not read")).hint(advice)
-        );
-    }
+    foreign::refuse(&label, &head)?;
     let name = options.format.unwrap_or_else(|| detect(&label, &head, declared, options));
     let format = named(name).ok_or_else(|| Error::internal("a format has no reader"))?;
     let reader = (format.open)(Opening { input, head, declared, options, control })?;
