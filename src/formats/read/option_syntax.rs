@@ -9,7 +9,7 @@ use crate::formats::setting::Setting;
 use crate::types::Value;
 
 impl ReadOptions {
-    pub const NAMES: [&str; 11] = [
+    pub const NAMES: [&str; 13] = [
         "format",
         "delimiter",
         "header",
@@ -19,6 +19,8 @@ impl ReadOptions {
         "timezone",
         "decimal",
         "skip",
+        "sheet",
+        "year",
         "text",
         "ignoreFirstRecord",
     ];
@@ -37,6 +39,11 @@ impl ReadOptions {
             "skip" => {
                 let lines = value.as_long().and_then(|lines| lines.try_into().ok());
                 self.skip = Some(lines.ok_or_else(|| setting.must_be("a number of lines"))?);
+            }
+            "sheet" => self.sheet = Some(setting.text()?.into()),
+            "year" => {
+                let year = value.as_long().filter(|year| (1970..=9999).contains(year));
+                self.year = Some(year.ok_or_else(|| setting.must_be("a year, such as 2024"))? as i32);
             }
             "text" => {
                 let names = value.as_array().map_or_else(|| vec![value], |names| names.iter().collect());

@@ -16,6 +16,12 @@ pub struct ReadOptions {
     pub(super) decimal_comma: Option<bool>,
     /// Lines above a delimited table.
     pub(super) skip: Option<usize>,
+    /// Of a workbook.
+    pub(super) sheet: Option<String>,
+    /// The year of a log's first line, where its lines have none.
+    pub(super) year: Option<i32>,
+    /// The file is read as a table that has no use for whole lines, so a log's lines are split into their fields.
+    pub(super) splits_lines: bool,
     /// The columns that stay as written.
     pub text: Vec<String>,
 }

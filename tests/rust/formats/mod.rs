@@ -1,10 +1,14 @@
 //! Reading files as they are exported, and writing files that read back the same.
 
+mod archives;
 mod changing;
 mod columnar;
+mod event_logs;
 mod export;
 mod inference;
+mod logs;
 mod reading;
+mod workbooks;
 
 use std::io::Write;
 use std::sync::Arc;

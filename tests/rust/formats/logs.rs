@@ -1,0 +1,1 @@
+//! Logs in text: Zeek, W3C, syslog and CEF.
