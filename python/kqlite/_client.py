@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from . import _native
@@ -13,6 +13,8 @@ from ._result import Result, last_output
 from ._tables import Namespace, TableData, as_table, describe
 
 if TYPE_CHECKING:
+    from datetime import datetime
+
     import pandas as pd
     from typing_extensions import Self
 
@@ -36,8 +38,7 @@ class _Connection:
         something, such as `.append`, returns an empty DataFrame. Each notice is a `KqlWarning`.
         """
         outputs = self._run(kql, params)
-        for notice in dict.fromkeys(notice for output in outputs for notice in output.notices):
-            warnings.warn(notice, KqlWarning, stacklevel=2)
+        warn(notice for output in outputs for notice in output.notices)
         output = last_output(outputs)
         return Result(_native.Output.empty() if output.kind == "receipt" else output).to_pandas()
 
@@ -68,10 +69,21 @@ class Client(_Connection):
     """A database of tables, in memory or in a SQLite file that is created if absent."""
 
     def __init__(
-        self, database: Path = ":memory:", *, dialect: Dialect = "kusto", read_only: bool = False
+        self,
+        database: Path = ":memory:",
+        *,
+        dialect: Dialect = "kusto",
+        read_only: bool = False,
+        workspace: Literal["sentinel", "defender"] | None = None,
+        now: datetime | str | None = None,
     ) -> None:
+        """`workspace` and `now` act as `set workspace` and `set query_now` before every query."""
         path = None if database == ":memory:" else os.fspath(database)
         super().__init__(_native.Session(path, dialect, read_only), dialect)
+        if workspace is not None:
+            self._session.preset("workspace", workspace)
+        if now is not None:
+            self._session.preset("query_now", now if isinstance(now, str) else now.isoformat())
 
     def ingest(
         self,
@@ -88,7 +100,7 @@ class Client(_Connection):
         if mode not in ("replace", "append"):
             raise ValueError(f'mode must be "replace" or "append", not {mode!r}')
         if isinstance(data, str | os.PathLike):
-            self._session.ingest_file(name, os.fspath(data), mode == "append", options)
+            warn(self._session.ingest_file(name, os.fspath(data), mode == "append", options))
         elif options:
             raise TypeError(f"only a file takes options, such as {next(iter(options))!r}")
         else:
@@ -142,6 +154,11 @@ class AdxPandasClient(_Connection):
 
     def list_tables(self) -> list[str]:
         return sorted({*self._frames, *self._session.table_names()})
+
+
+def warn(notices: Iterable[str]) -> None:
+    for notice in dict.fromkeys(notices):
+        warnings.warn(notice, KqlWarning, stacklevel=3)
 
 
 def parameter_values(params: Parameters) -> Mapping[str, object]:

@@ -1,71 +1,61 @@
-//! `--table NAME=PATH`: files that a script reads as tables.
+//! `--table NAME=PATH` and `--option KEY=VALUE`: files that a script reads as tables.
 
-use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::str::FromStr;
 use std::sync::Arc;
 
 use crate::error::Result;
-use crate::formats::{FileSet, OpenFiles, ReadOptions};
-use crate::runtime::Control;
+use crate::formats::{FileSpec, ReadOptions};
 use crate::session::Environment;
 use crate::source::Source;
+use crate::types::Value;
 
 #[derive(Clone)]
-pub struct NamedFile {
-    name: String,
-    path: String,
+pub struct Assignment {
+    pub name: String,
+    pub value: String,
 }
 
-impl FromStr for NamedFile {
+impl FromStr for Assignment {
     type Err = &'static str;
 
-    fn from_str(text: &str) -> Result<NamedFile, &'static str> {
+    fn from_str(text: &str) -> Result<Assignment, &'static str> {
         match text.split_once('=') {
-            Some((name, path)) if !name.is_empty() && !path.is_empty() => {
-                Ok(NamedFile { name: name.to_owned(), path: path.to_owned() })
+            Some((name, value)) if !name.is_empty() && !value.is_empty() => {
+                Ok(Assignment { name: name.to_owned(), value: value.to_owned() })
             }
-            _ => Err("write a name and a path, as in Logs=export.csv"),
+            _ => Err("write a name and a value, as in --table Logs=export.csv or --option dayfirst=true"),
         }
     }
 }
 
-pub fn repeated_name(files: &[NamedFile]) -> Option<&str> {
+pub fn repeated_name(files: &[Assignment]) -> Option<&str> {
     let mut seen = HashSet::new();
     files.iter().map(|file| file.name.as_str()).find(|name| !seen.insert(*name))
 }
 
-type Opened = OnceCell<Result<Arc<FileSet>>>;
+/// Each file is opened when a query first names it, and only once.
+pub struct FileTables(Vec<(String, FileSpec)>);
 
-/// Opens each file when a query first names it, and only once.
-pub struct FileTables<'a> {
-    files: Vec<(NamedFile, Opened)>,
-    control: &'a Control,
-}
-
-impl FileTables<'_> {
-    pub fn new(files: Vec<NamedFile>, control: &Control) -> FileTables<'_> {
-        FileTables { files: files.into_iter().map(|file| (file, OnceCell::new())).collect(), control }
+impl FileTables {
+    pub fn new(files: Vec<Assignment>, settings: &[Assignment]) -> Result<FileTables> {
+        let mut options = ReadOptions::default();
+        settings.iter().try_for_each(|option| options.set(&option.name, Value::String(&option.value)))?;
+        let table = |file: Assignment| (file.name, FileSpec::new(vec![file.value], options.clone()));
+        Ok(FileTables(files.into_iter().map(table).collect()))
     }
 }
 
-impl Environment for FileTables<'_> {
+impl Environment for FileTables {
     fn table_names(&self) -> Vec<String> {
-        self.files.iter().map(|(file, _)| file.name.clone()).collect()
+        self.0.iter().map(|(name, _)| name.clone()).collect()
     }
 
-    fn table(&self, name: &str, files: &OpenFiles) -> Result<Option<Arc<dyn Source>>> {
-        let Some((file, opened)) = self.files.iter().find(|(file, _)| file.name == name) else {
-            return Ok(None);
-        };
-        let open = || {
-            FileSet::open(
-                files.access(),
-                std::slice::from_ref(&file.path),
-                &ReadOptions::default(),
-                self.control,
-            )
-        };
-        files.table(&opened.get_or_init(|| open().map(Arc::new)).clone()?, self.control).map(Some)
+    fn table(&self, _: &str) -> Result<Option<Arc<dyn Source>>> {
+        Ok(None)
+    }
+
+    fn files(&self, name: &str) -> Option<FileSpec> {
+        self.0.iter().find(|(known, _)| known == name).map(|(_, files)| files.clone())
     }
 }

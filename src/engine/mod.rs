@@ -79,8 +79,8 @@ impl Source for Plan {
             Op::Partition { input, key, subquery } => {
                 subtables::open_partition(input, key, subquery, demand, control)
             }
-            Op::Unpack { input, bags, keys } => {
-                unpack::open(input, *bags, keys, &self.schema, demand, control)
+            Op::Unpack { input, bags, keys, is_loose } => {
+                unpack::open(input, *bags, keys, *is_loose, &self.schema, demand, control)
             }
             Op::FirstDistinct { input, count } => first_distinct::open(input, *count, control),
             Op::Consume(input) => consume::open(input, control),

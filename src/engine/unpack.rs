@@ -7,12 +7,13 @@ use crate::plan::Plan;
 use crate::runtime::Control;
 use crate::source::{Demand, Source};
 use crate::stream::Stream;
-use crate::types::{Batch, Column, ColumnBuilder, Field, Schema};
+use crate::types::{Batch, Column, ColumnBuilder, Field, LooseNames, Schema};
 
 pub fn open<'a>(
     input: &'a Plan,
     bags: usize,
     keys: &'a [Box<str>],
+    is_loose: bool,
     schema: &'a Schema,
     demand: &Demand,
     control: &'a Control,
@@ -23,24 +24,33 @@ pub fn open<'a>(
         keys.iter().map(|key| &**key).zip(0..).filter(|&(_, slot)| added[slot]).collect();
     let mut upstream = Demand { limit: demand.limit, ..Demand::of(carried.to_vec()) };
     upstream.columns[bags] |= !slots.is_empty();
-    Ok(input.scan(&upstream, control)?.map(move |batch| unpack(batch, bags, fields, &slots, control)))
+    let loose = is_loose.then(|| LooseNames::new(keys.iter().map(|key| &**key)));
+    let added = added.to_vec();
+    let slot = move |key: &str| match &loose {
+        Some(names) => names.position(key).filter(|&slot| added[slot]),
+        None => slots.get(key).copied(),
+    };
+    Ok(input.scan(&upstream, control)?.map(move |batch| unpack(batch, bags, fields, &slot, control)))
 }
 
-/// `slots` gives each wanted key its place among the `fields`.
+/// `slot_of` gives each wanted key its place among the `fields`.
 fn unpack(
     mut batch: Batch,
     bags: usize,
     fields: &[Field],
-    slots: &HashMap<&str, usize>,
+    slot_of: &dyn Fn(&str) -> Option<usize>,
     control: &Control,
 ) -> Result<Batch> {
     let rows = batch.rows();
     // Each key's values, and the rows that they came from.
     let mut found: Vec<_> = fields.iter().map(|field| (ColumnBuilder::new(field.ty), Vec::new())).collect();
+    let mut slots = HashMap::default();
     let bags = batch.columns()[bags].iter().zip(0u32..);
     for (bag, row) in bags.filter_map(|(value, row)| Some((value.as_bag()?, row))) {
         for (key, value) in bag.iter() {
-            if let Some(&slot) = slots.get(key) {
+            if let Some(slot) = *slots.entry(key).or_insert_with(|| slot_of(key))
+                && found[slot].1.last() != Some(&row)
+            {
                 found[slot].0.push_dynamic(value);
                 found[slot].1.push(row);
             }

@@ -87,6 +87,8 @@ pub enum ErrorKind {
     Translation,
     /// Bad data, a failed read or write, or a limit.
     Execution,
+    /// Another program's table or view that SQLite cannot read here, as it needs that program's functions.
+    Unreadable,
     Interrupted,
     /// A file's columns are not what its start suggested, so the statement must be planned again.
     Replan,
@@ -105,9 +107,11 @@ impl ErrorKind {
             ErrorKind::TableNotFound => "TableNotFoundError",
             ErrorKind::Schema => "SchemaError",
             ErrorKind::Translation => "TranslationError",
-            ErrorKind::Execution | ErrorKind::Replan | ErrorKind::Undecided | ErrorKind::Internal => {
-                "ExecutionError"
-            }
+            ErrorKind::Execution
+            | ErrorKind::Unreadable
+            | ErrorKind::Replan
+            | ErrorKind::Undecided
+            | ErrorKind::Internal => "ExecutionError",
             ErrorKind::Interrupted => "KeyboardInterrupt",
         }
     }

@@ -5,7 +5,7 @@ mod read;
 mod setting;
 mod write;
 
-pub use read::{FileSet, OpenFiles, ReadOptions, read_inline};
+pub use read::{ByPosition, FileSpec, Header, OpenFiles, ReadOptions, Template, read_inline};
 pub use write::{
     ExportFormat, ExportOptions, Exported, export, write_csv, write_json_lines, write_json_response,
 };

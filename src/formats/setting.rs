@@ -14,6 +14,11 @@ impl<'a> Setting<'a> {
         self.value.to_bool().ok_or_else(|| self.must_be("true or false"))
     }
 
+    /// A command line gives it as text.
+    pub fn integer(self) -> Option<i64> {
+        self.value.as_long().or_else(|| self.value.as_str().parse().ok())
+    }
+
     pub fn text(self) -> Result<&'a str> {
         if let Value::String(text) = self.value { Ok(text) } else { Err(self.must_be("a string")) }
     }

@@ -9,6 +9,7 @@ pub fn functions() -> Vec<Function> {
     vec![
         Function::new("now", "The instant at which the query began, plus an optional offset.")
             .example("now(90s) - now()", r#""00:01:30""#)
+            .reading_clock()
             .form("() -> datetime", prepare(|call| {
                 let now = call.settings.query_now()?;
                 Ok(row(move || now))
@@ -16,6 +17,7 @@ pub fn functions() -> Vec<Function> {
             .form("(offset: timespan) -> datetime", from_now(1)),
         Function::new("ago", "The instant that lies a timespan before `now()`.")
             .example("now() - ago(2d)", r#""2.00:00:00""#)
+            .reading_clock()
             .form("(age: timespan) -> datetime", from_now(-1)),
         Function::new("make_datetime", "A datetime from its parts, or null if one is out of range.")
             .naming(Naming::OnlyArgument)

@@ -118,8 +118,12 @@ pub const RENDER: [PropertySpec; 17] = [
 pub const SCAN: [PropertySpec; 1] = [any("with_match_id")];
 pub const SEARCH: [PropertySpec; 1] = [CASE];
 /// The options of the `set` statement that completion offers.
-pub const SET: [PropertySpec; 4] = [
+pub const SET: [PropertySpec; 8] = [
     any("query_now"),
+    one_of("workspace", &["sentinel", "defender"]),
+    property("file_dayfirst", Values::Bool),
+    any("file_decimal"),
+    any("file_timezone"),
     any("display_rows"),
     any("query_take_max_records"),
     one_of("dialect", &["kusto", "adxlite"]),

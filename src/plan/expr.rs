@@ -27,6 +27,8 @@ pub struct Node {
     pub is_unknown: bool,
     /// Whether it calls a function that some values make fail. See [`Properties::can_fail`].
     pub can_fail: bool,
+    /// Whether it depends on `now()`. A constant remembers that it was folded from such a call.
+    pub reads_clock: bool,
     /// This node's results over its argument's dictionary.
     pub memo: DictionaryMemo,
 }
@@ -93,6 +95,18 @@ pub struct Origin {
 
 impl Expr {
     pub fn new(kind: ExprKind, arguments: Vec<Expr>, ty: Type) -> Expr {
+        let reads_clock = matches!(&kind, ExprKind::Call(call) if call.properties.reads_clock)
+            || arguments.iter().any(|argument| argument.reads_clock);
+        Expr::with_clock(kind, arguments, ty, reads_clock)
+    }
+
+    /// The constant that this expression comes to.
+    pub fn folded(&self, value: Scalar) -> Expr {
+        let ty = value.ty();
+        Expr::with_clock(ExprKind::Constant(value), Vec::new(), ty, self.reads_clock)
+    }
+
+    fn with_clock(kind: ExprKind, arguments: Vec<Expr>, ty: Type, reads_clock: bool) -> Expr {
         let (nature, can_fail) = match &kind {
             ExprKind::Call(call) => (call.nature, call.properties.can_fail),
             _ => (Nature::Pure, false),
@@ -107,6 +121,7 @@ impl Expr {
             is_unknown: matches!(kind, ExprKind::Unknown)
                 || arguments.iter().any(|argument| argument.is_unknown),
             can_fail: can_fail || arguments.iter().any(|argument| argument.can_fail),
+            reads_clock,
             memo: DictionaryMemo::default(),
             kind,
             arguments,
@@ -177,6 +192,18 @@ impl Expr {
     /// The same for every row.
     pub fn is_invariant(&self) -> bool {
         !(self.reads_columns || self.is_volatile || self.is_windowed)
+    }
+
+    /// The conditions that must all hold for this one to.
+    pub fn conjuncts(&self) -> Vec<Expr> {
+        let (mut conjuncts, mut pending) = (Vec::new(), vec![self]);
+        while let Some(condition) = pending.pop() {
+            match condition.kind {
+                ExprKind::And => pending.extend(condition.arguments.iter().rev()),
+                _ => conjuncts.push(condition.clone()),
+            }
+        }
+        conjuncts
     }
 
     pub fn mark_columns(&self, used: &mut [bool]) {

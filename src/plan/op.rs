@@ -96,6 +96,8 @@ pub enum Op {
         input: Plan,
         bags: usize,
         keys: Arc<[Box<str>]>,
+        /// Whether a bag may spell a key in another way, such as `ipAddress` for `IPAddress`.
+        is_loose: bool,
     },
     /// The first `count` distinct rows.
     FirstDistinct {

@@ -338,7 +338,7 @@ impl Planner<'_> {
                 let text = self.constant(name)?;
                 self.table_named(text.value().as_str(), name.span).map(Binding::Table)
             }
-            ("file", [_, ..]) => self.file(&call.arguments).map(Binding::Table),
+            ("file", [_, ..]) => self.file(call).map(Binding::Table),
             ("column_ifexists" | "columnifexists", [name, fallback]) => {
                 match position(&self.column_name(name, row)?)? {
                     Some((schema, index)) => Ok(Binding::Scalar(Expr::column(index, schema[index].ty))),

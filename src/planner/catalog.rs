@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::error::Result;
-use crate::formats::ReadOptions;
+use crate::formats::{FileSpec, OpenFiles};
 use crate::plan::Plan;
 use crate::source::Source;
 use crate::types::{Scalar, Schema, Table, Type};
@@ -14,6 +14,8 @@ pub trait Catalog {
     fn table_names(&self) -> Result<Vec<String>>;
     /// It may be open, and its types unknown.
     fn schema(&self, table: &str) -> Result<Option<Schema>>;
+    /// The files that the caller has given a table's name to, as `--table` does.
+    fn named_files(&self, table: &str) -> Option<FileSpec>;
     fn function_names(&self) -> Result<Vec<String>>;
     /// The functions that a wildcard takes for tables.
     fn view_names(&self) -> Result<Vec<String>>;
@@ -24,13 +26,7 @@ pub trait Catalog {
 /// The planner's one way to rows, files and the caller's values. Without it, a query is only bound.
 pub trait Data {
     fn table(&self, name: &str) -> Result<Option<Arc<dyn Source>>>;
-    /// The files' own columns, unless the query declares a `schema`.
-    fn open(
-        &self,
-        paths: &[String],
-        schema: Option<&Schema>,
-        options: &ReadOptions,
-    ) -> Result<Arc<dyn Source>>;
+    fn files(&self) -> &OpenFiles;
     fn parameter(&self, name: &str, ty: Type) -> Result<Option<Scalar>>;
     /// Runs a part of the query whose rows the rest of the plan depends on.
     fn run(&self, plan: &Plan) -> Result<Table>;

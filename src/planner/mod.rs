@@ -1,14 +1,18 @@
 //! Syntax tree and catalog to typed plan. Every error about a name or a type arises here.
 
 mod analysis;
+mod blind_spots;
 mod build;
 mod builtins;
 mod catalog;
+mod clock;
 mod columns;
+mod files;
 mod graph;
 mod invocation;
 mod kept;
 mod lists;
+mod mappings;
 mod names;
 mod operators;
 mod options;
@@ -27,6 +31,7 @@ use std::rc::Rc;
 
 pub use analysis::{Analysis, Symbol};
 pub use catalog::{Catalog, Data};
+pub use files::Destination;
 pub use graph::names_graph_tables;
 pub use kept::Declaration;
 pub use outline::Declared;
@@ -42,6 +47,7 @@ use crate::plan::{Expr, Plan};
 use crate::render::Render;
 use crate::runtime::Control;
 use crate::types::{Datetime, Scalar, Schema, Table};
+use crate::workspace::Workspace;
 
 pub const MAX_STEPS: usize = 3_000_000;
 /// For completion, and for finding a failed query's other errors, where nobody will wait.
@@ -61,6 +67,12 @@ pub struct Planner<'a> {
     data: Option<&'a dyn Data>,
     control: &'a Control,
     pub settings: Settings,
+    pub workspace: Option<Workspace>,
+    clock: clock::Clock,
+    /// Every table that the query has named so far.
+    pub blind_spots: blind_spots::BlindSpots,
+    /// The call of `file()` whose rows a command stores, and where.
+    destination: Option<(Span, Destination)>,
     scope: Scope,
     kept: kept::KeptNames,
     /// The text that the spans in hand refer to.
@@ -124,6 +136,10 @@ impl<'a> Planner<'a> {
             data,
             control,
             settings: Settings { now: Datetime::now(), is_adxlite, ..Settings::default() },
+            workspace: None,
+            clock: Default::default(),
+            blind_spots: Default::default(),
+            destination: None,
             scope: Scope::default(),
             kept: Default::default(),
             source: "".into(),
@@ -137,9 +153,14 @@ impl<'a> Planner<'a> {
         }
     }
 
+    /// Whether nothing may be run, so that errors are recorded and binding goes on.
+    fn only_binds(&self) -> bool {
+        self.data.is_none() || self.clock.is_seeking
+    }
+
     /// Runs part of the query now, because the rest of the plan depends on its rows. `None` without data.
     fn run(&self, plan: &Plan) -> Result<Option<Table>> {
-        let Some(data) = self.data else { return Ok(None) };
+        let Some(data) = self.data.filter(|_| !self.only_binds()) else { return Ok(None) };
         match plan.subtable.and_then(|depth| self.subqueries.get(depth)) {
             Some(subquery) => Err(subquery.abandon()),
             None => data.run(plan).map(Some),

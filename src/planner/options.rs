@@ -3,12 +3,14 @@
 use super::Planner;
 use super::statement::converts_as_ticks;
 use crate::error::{Error, Result, closest};
+use crate::formats::ReadOptions;
 use crate::parser::ast;
 use crate::types::{Scalar, Type, Value};
+use crate::workspace::Workspace;
 
-const OBEYED: &str = "dialect display_rows geoip_database graph_max_steps \
+const OBEYED: &str = "dialect display_rows file_dayfirst file_decimal file_timezone geoip_database graph_max_steps \
     max_memory_consumption_per_query_per_node query_bin_auto_at query_bin_auto_size query_now query_optimize \
-    query_take_max_records";
+    query_take_max_records workspace";
 
 /// These tune a cluster or a client, and change no answer that kqlite gives.
 const IGNORED: &str = "best_effort client_max_redirect_count client_results_reader_allow_varying_row_widths \
@@ -33,9 +35,19 @@ impl Planner<'_> {
         let value = value.map_or(Ok(Scalar::of(true)), |value| self.word_or_constant(value))?;
         let wrong = |expected: &str| Error::translation(format!("`{}` must be {expected}", name.text));
         match name.text.as_str() {
+            "query_now" if value.value().as_str().eq_ignore_ascii_case("latest") => self.use_latest_time(),
             "query_now" => {
+                self.clock.is_latest = false;
                 let given = Some(value.value()).filter(|given| !converts_as_ticks(*given, Type::Datetime));
-                self.settings.now = given.and_then(Value::to_datetime).ok_or_else(|| wrong("a datetime"))?
+                self.settings.now =
+                    given.and_then(Value::to_datetime).ok_or_else(|| wrong("a datetime or 'latest'"))?
+            }
+            "workspace" => {
+                let named = Workspace::named(value.value().as_str());
+                self.workspace = Some(named.ok_or_else(|| wrong("'sentinel' or 'defender'"))?)
+            }
+            option if let Some((_, of_file)) = ReadOptions::DEFAULTS.iter().find(|(it, _)| *it == option) => {
+                ReadOptions::default().set(of_file, value.value())?
             }
             "dialect" => {
                 self.settings.is_adxlite = match value.value().as_str() {

@@ -88,7 +88,8 @@ impl Planner<'_> {
             }
             ast::CommandKind::Store { table, query, mode, .. } => {
                 let scope = self.scope.clone();
-                let plan = self.attempt(statement.span, |planner| planner.body(query, source));
+                let plan =
+                    self.attempt(statement.span, |planner| planner.stored_body(query, source, table, *mode));
                 self.scope = scope;
                 if *mode == StoreMode::SetOrReplace || self.catalog.schema(&table.text)?.is_none() {
                     self.assume_table(&table.text, &plan?.unwrap_or_else(Plan::open).schema);

@@ -78,7 +78,7 @@ impl Planner<'_> {
     }
 
     fn is_fatal(&self, error: &Error) -> bool {
-        self.data.is_some()
+        !self.only_binds()
             || self.steps_left == 0
             || self.recovery.errors.len() == MAX_ERRORS
             || matches!(error.kind(), ErrorKind::Interrupted | ErrorKind::Replan | ErrorKind::Internal)

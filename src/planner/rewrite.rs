@@ -26,18 +26,7 @@ impl Planner<'_> {
         {
             return filtered(input, vec![condition]);
         }
-        let mut conditions = Vec::new();
-        split(condition, &mut conditions);
-        push(input, conditions, MOST_HOPS)
-    }
-}
-
-fn split(condition: Expr, conditions: &mut Vec<Expr>) {
-    match condition.kind {
-        ExprKind::And => {
-            condition.arguments.iter().for_each(|term| descend(|| split(term.clone(), conditions)))
-        }
-        _ => conditions.push(condition),
+        push(input, condition.conjuncts(), MOST_HOPS)
     }
 }
 

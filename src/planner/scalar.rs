@@ -280,10 +280,12 @@ impl Planner<'_> {
     pub(super) fn node(&mut self, kind: ExprKind, arguments: Vec<Expr>, ty: Type) -> Result<Expr> {
         let is_foldable = arguments.iter().all(|argument| argument.as_constant().is_some());
         let expr = Expr::new(kind, arguments, ty);
+        self.clock.is_read |= expr.reads_clock;
         if !(is_foldable && expr.is_invariant() && self.optimizes()) {
             return Ok(expr);
         }
-        Ok(crate::engine::evaluate_constant(&expr, self.control).map_or(expr, Expr::constant))
+        Ok(crate::engine::evaluate_constant(&expr, self.control)
+            .map_or(expr.clone(), |value| expr.folded(value)))
     }
 }
 

@@ -30,6 +30,7 @@ impl Planner<'_> {
     fn whole_results(&mut self, query: &ast::Expr, source: &SourceText) -> Result<Vec<Planned>> {
         // Every query uses these, so none may run without them.
         self.settings.option("dialect")?;
+        self.settings.option("workspace")?;
         self.settings.option("max_memory_consumption_per_query_per_node")?;
         self.source = source.clone();
         self.results(query).map_err(|error| error.in_source(source))

@@ -1,16 +1,19 @@
-//! Where rows come from: names, wildcards and files.
+//! Where rows come from: names and wildcards.
+
+use std::sync::Arc;
 
 use indexmap::IndexSet;
 
+use super::files::Destination;
 use super::invocation::MOST_NESTED_CALLS;
 use super::names::matches_wildcard;
 use super::scope::Meaning;
 use super::{Binding, Planner, Row, Symbol};
 use crate::error::{Error, ErrorKind, Result, Span};
-use crate::formats::ReadOptions;
 use crate::parser::ast::{self, ExprKind, OperatorKind};
 use crate::plan::Plan;
-use crate::types::{Schema, Type, Value};
+use crate::types::{Schema, Table, Type};
+use crate::workspace::Workspace;
 
 pub(super) const ONE_DATABASE: &str =
     "kqlite is local and has one database; load an export with `file('...')`, or switch files with `.open`";
@@ -40,11 +43,19 @@ impl Planner<'_> {
 
     fn source_named(&mut self, name: &str, span: Span) -> Result<Binding> {
         self.named(name, span)?.ok_or_else(|| {
-            let mut names = self.catalog.table_names().unwrap_or_default();
-            let error = match names.is_empty() {
-                true => Error::table_not_found(name)
-                    .hint("load one with `.set-or-replace Logs <| file('logs.csv')`"),
-                false => Error::table_not_found(name).hint("`.show tables` lists the tables"),
+            let mut names = self.table_names().unwrap_or_default();
+            let error = Error::table_not_found(name);
+            let error = match Workspace::having(name).last() {
+                Some(workspace) => {
+                    return error.hint(format!(
+                        "start with `set workspace = '{}';`, and load it with `.set-or-replace {name} <| file('export.csv')`",
+                        workspace.name()
+                    ));
+                }
+                None if names.is_empty() => {
+                    error.hint("load one with `.set-or-replace Logs <| file('logs.csv')`")
+                }
+                None => error.hint("`.show tables` lists the tables"),
             };
             names.extend(self.catalog.function_names().unwrap_or_default());
             error.suggest(
@@ -71,11 +82,35 @@ impl Planner<'_> {
             self.refer(span, Symbol::StoredFunction);
             return self.resolve(&entry).map(Some);
         }
-        let table = match self.data {
-            Some(data) => data.table(name)?.map(|source| Plan::named_scan(name, source)),
-            None => self.catalog.schema(name)?.map(Plan::without_rows),
+        Ok(self.stored_table(name)?.inspect(|_| self.refer(span, Symbol::Table)).map(Binding::Table))
+    }
+
+    fn stored_table(&mut self, name: &str) -> Result<Option<Plan>> {
+        if let Some(files) = self.catalog.named_files(name) {
+            return self.read_files(files, Some(&Destination::replacing(name))).map(Some);
+        }
+        let Some(data) = self.data else { return Ok(self.table_schema(name)?.map(Plan::without_rows)) };
+        let source = match data.table(name)? {
+            None => self.workspace_schema(name)?.map(|schema| Arc::new(Table::new(schema, Vec::new())) as _),
+            found => found,
         };
-        Ok(table.inspect(|_| self.refer(span, Symbol::Table)).map(Binding::Table))
+        Ok(source.map(|source| self.scan_table(name, source)))
+    }
+
+    /// The session's tables, then those of the workspace that it has not loaded.
+    pub fn table_names(&self) -> Result<Vec<String>> {
+        let unloaded = self.workspace.into_iter().flat_map(Workspace::table_names).map(String::from);
+        Ok(IndexSet::<String>::from_iter(self.catalog.table_names()?.into_iter().chain(unloaded))
+            .into_iter()
+            .collect())
+    }
+
+    pub fn table_schema(&self, name: &str) -> Result<Option<Schema>> {
+        self.catalog.schema(name)?.map_or_else(|| self.workspace_schema(name), |schema| Ok(Some(schema)))
+    }
+
+    pub fn workspace_schema(&self, name: &str) -> Result<Option<Schema>> {
+        self.workspace.map_or(Ok(None), |workspace| workspace.schema(name))
     }
 
     /// What fits a wildcard: the tables in the catalog's order, then stored views, then the query's own.
@@ -85,10 +120,20 @@ impl Planner<'_> {
             .entries()
             .filter(|entry| matches!(&entry.meaning, Meaning::Function(function) if function.is_view));
         let views: Vec<String> = views.map(|entry| entry.name.clone()).collect();
-        let stored = self.catalog.table_names()?.into_iter().chain(self.catalog.view_names()?);
+        let stored = self.table_names()?.into_iter().chain(self.catalog.view_names()?);
         let names: IndexSet<String> =
             stored.chain(views.into_iter().rev()).filter(|name| matches_wildcard(pattern, name)).collect();
-        names.into_iter().map(|name| self.table_named(&name, span).map(|plan| (name, plan))).collect()
+        let mut tables = Vec::new();
+        for name in names {
+            match self.table_named(&name, span) {
+                Err(error) if error.kind() == ErrorKind::Unreadable => self.control.notify(format!(
+                    "`{pattern}` left out a table ({}); name it in a query once it is repaired.",
+                    error.message()
+                )),
+                plan => tables.push((name, plan?)),
+            }
+        }
+        Ok(tables)
     }
 
     /// The inputs of `union`, `search` or `find`, each with the name that it is reported under, if any.
@@ -213,47 +258,6 @@ impl Planner<'_> {
                 self.pattern(&entry, &call.arguments, Some(&part))
             }
             _ => Err(other_database()),
-        }
-    }
-
-    /// `file(path, ..., option = value, ...)`.
-    pub(super) fn file(&mut self, arguments: &[ast::Named]) -> Result<Plan> {
-        let (mut paths, mut options) = (Vec::new(), ReadOptions::default());
-        for argument in arguments {
-            match argument.names.first() {
-                Some(name) => self.read_option(name, &argument.expr, &mut options)?,
-                None => paths.extend(self.paths(&argument.expr)?),
-            }
-        }
-        let Some(data) = self.data else { return Ok(Plan::open()) };
-        Ok(Plan::named_scan("file", data.open(&paths, None, &options)?))
-    }
-
-    pub(super) fn externaldata(
-        &mut self,
-        schema: Schema,
-        paths: &[ast::Expr],
-        properties: &[ast::Property],
-    ) -> Result<Plan> {
-        let paths = paths.iter().map(|path| self.paths(path)).collect::<Result<Vec<_>>>()?.concat();
-        let mut options = ReadOptions::default();
-        for ast::Property { name, values } in properties {
-            values.iter().try_for_each(|value| self.read_option(name, value, &mut options))?;
-        }
-        let Some(data) = self.data else { return Ok(Plan::without_rows(schema)) };
-        Ok(Plan::named_scan("externaldata", data.open(&paths, Some(&schema), &options)?))
-    }
-
-    fn read_option(&mut self, name: &ast::Name, value: &ast::Expr, options: &mut ReadOptions) -> Result<()> {
-        let setting = self.column_name(value, Row::default())?;
-        options.set(&name.text, setting.value()).map_err(|error| error.at(name.span.to(value.span)))
-    }
-
-    fn paths(&mut self, expr: &ast::Expr) -> Result<Vec<String>> {
-        match self.constant(expr)?.value() {
-            Value::String(path) => Ok(vec![path.to_owned()]),
-            Value::Array(paths) => Ok(paths.iter().map(|path| path.to_string()).collect()),
-            _ => Err(Error::translation("a path must be a string").at(expr.span)),
         }
     }
 }

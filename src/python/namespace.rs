@@ -14,7 +14,6 @@ use super::frame::{Frame, Terms};
 use super::from_objects::ObjectReader;
 use super::output::{LentOutput, PyOutput};
 use crate::error::Result;
-use crate::formats::OpenFiles;
 use crate::parser::ast::StatementKind;
 use crate::parser::parse_script;
 use crate::runtime::Control;
@@ -101,7 +100,7 @@ impl Environment for Lender<'_> {
         Vec::new()
     }
 
-    fn table(&self, _: &str, _: &OpenFiles) -> Result<Option<Arc<dyn Source>>> {
+    fn table(&self, _: &str) -> Result<Option<Arc<dyn Source>>> {
         Ok(None)
     }
 
@@ -128,7 +127,7 @@ impl Environment for Namespace<'_> {
         Python::attach(|py| self.object.call_method0(py, "table_names")?.extract(py)).unwrap_or_default()
     }
 
-    fn table(&self, name: &str, _: &OpenFiles) -> Result<Option<Arc<dyn Source>>> {
+    fn table(&self, name: &str) -> Result<Option<Arc<dyn Source>>> {
         if let Some(known) = self.tables.borrow().get(name) {
             return Ok(known.clone());
         }

@@ -13,7 +13,7 @@ use super::runner::wait_for;
 use super::shared::SharedSession;
 use crate::error::Result;
 use crate::file::local_path;
-use crate::formats::ReadOptions;
+use crate::formats::{FileSpec, ReadOptions};
 use crate::parser::ast::StoreMode;
 use crate::runtime::Control;
 use crate::session::{Dialect, Options, Request, Session};
@@ -32,6 +32,10 @@ impl PySession {
         let path = path.map(local_path).transpose()?;
         let options = Options { path, read_only, dialect: parse_dialect(dialect)?, ..Options::default() };
         wait_for(py, |_| Ok(PySession(Arc::new(SharedSession::new(Session::open(options)?)))))
+    }
+
+    fn preset(&self, py: Python, option: String, value: String) -> PyResult<()> {
+        self.with(py, move |session, control| session.preset(&option, &value, control))
     }
 
     /// Runs a script in a session of its own.
@@ -71,6 +75,7 @@ impl PySession {
         })
     }
 
+    /// Returns the notices.
     fn ingest_file(
         &self,
         py: Python,
@@ -78,7 +83,7 @@ impl PySession {
         pattern: String,
         append: bool,
         settings: &Bound<PyDict>,
-    ) -> PyResult<()> {
+    ) -> PyResult<Vec<String>> {
         let (mut options, control) = (ReadOptions::default(), Control::default());
         for (option, value) in settings {
             let option: String = option.extract()?;
@@ -86,7 +91,8 @@ impl PySession {
             options.set(&option, value.map_err(|error| concerning("option", &option, error))?.value())?;
         }
         self.with(py, move |session, control| {
-            session.ingest_files(&name, &pattern, &options, store_mode(append), control).map(drop)
+            let files = FileSpec::new(vec![pattern], options);
+            session.ingest_files(&name, &files, store_mode(append), control).map(|_| control.take_notices())
         })
     }
 

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use super::{Dialect, Environment};
 use crate::error::Result;
-use crate::formats::{OpenFiles, ReadOptions};
+use crate::formats::{FileSpec, OpenFiles};
 use crate::plan::Plan;
 use crate::planner::{Catalog, Data, Declaration, Planner, QUICK_STEPS};
 use crate::runtime::Control;
 use crate::source::Source;
 use crate::storage::Snapshot;
-use crate::types::{Scalar, Schema, Table, Type};
+use crate::types::{Datetime, Scalar, Schema, Table, Type};
 
 pub(super) struct Names<'a> {
     pub database: &'a Snapshot,
@@ -26,6 +26,7 @@ impl Names<'_> {
         data: Option<&'n dyn Data>,
         dialect: Dialect,
         kept: &[Declaration],
+        latest: Option<Datetime>,
     ) -> Result<Planner<'n>> {
         let mut planner = Planner::new(self, data, self.control, dialect == Dialect::Adxlite);
         planner.settings.database_name = self.database.database_name();
@@ -33,12 +34,13 @@ impl Names<'_> {
         if data.is_none() {
             planner.steps_left = QUICK_STEPS;
         }
+        planner.assume_latest_time(latest);
         planner.declare_kept(kept)?;
         Ok(planner)
     }
 
     fn callers_table(&self, name: &str) -> Result<Option<Arc<dyn Source>>> {
-        self.environment.map_or(Ok(None), |environment| environment.table(name, self.files))
+        self.environment.map_or(Ok(None), |environment| environment.table(name))
     }
 }
 
@@ -50,10 +52,18 @@ impl Catalog for Names<'_> {
     }
 
     fn schema(&self, table: &str) -> Result<Option<Schema>> {
+        if let Some(spec) = self.named_files(table) {
+            let files = self.files.file_set(&spec, self.control)?;
+            return Ok(Some(self.files.table(&files, self.control)?.schema().clone()));
+        }
         match self.callers_table(table)? {
             Some(table) => Ok(Some(table.schema().clone())),
             None => self.database.declared_schema(table),
         }
+    }
+
+    fn named_files(&self, table: &str) -> Option<FileSpec> {
+        self.environment?.files(table)
     }
 
     fn function_names(&self) -> Result<Vec<String>> {
@@ -80,16 +90,8 @@ impl Data for Names<'_> {
         }
     }
 
-    fn open(
-        &self,
-        paths: &[String],
-        schema: Option<&Schema>,
-        options: &ReadOptions,
-    ) -> Result<Arc<dyn Source>> {
-        match schema {
-            Some(schema) => self.files.open_as(paths, schema, options, self.control),
-            None => self.files.open(paths, options, self.control),
-        }
+    fn files(&self) -> &OpenFiles {
+        self.files
     }
 
     fn parameter(&self, name: &str, ty: Type) -> Result<Option<Scalar>> {

@@ -10,7 +10,11 @@ use crate::types::{Scalar, Schema, Table, Type, quote_name};
 
 /// Each name has the statements of the last cell that defined it, and keeps its place when redefined.
 #[derive(Clone, Default)]
-pub(super) struct Kept(IndexMap<(Namespace, String), Vec<Declaration>>);
+pub(super) struct Kept {
+    cells: IndexMap<(Namespace, String), Vec<Declaration>>,
+    /// The options that the session was opened with. A cell may override one, but not forget it.
+    presets: Vec<Declaration>,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Namespace {
@@ -20,7 +24,11 @@ enum Namespace {
 
 impl Kept {
     pub fn declarations(&self) -> Vec<Declaration> {
-        self.0.values().flatten().cloned().collect()
+        self.presets.iter().chain(self.cells.values().flatten()).cloned().collect()
+    }
+
+    pub fn preset(&mut self, options: Vec<Declaration>) {
+        self.presets.extend(options);
     }
 
     /// These declarations, with a cell's in place of those of the same names.
@@ -29,7 +37,7 @@ impl Kept {
         for (statement, source) in cell {
             let mut add = |namespace, name: &Name, kind| {
                 let declaration = (Statement { kind, span: statement.span }, source.clone());
-                added.0.entry((namespace, name.text.clone())).or_default().push(declaration);
+                added.cells.entry((namespace, name.text.clone())).or_default().push(declaration);
             };
             match &statement.kind {
                 kind @ (StatementKind::Let { name, .. } | StatementKind::LetFunction { name, .. }) => {
@@ -51,18 +59,18 @@ impl Kept {
             }
         }
         let mut all = self.clone();
-        all.0.extend(added.0);
+        all.cells.extend(added.cells);
         Ok(all)
     }
 
     /// Of declarations and options alike.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(|(_, name)| name.as_str())
+        self.cells.keys().map(|(_, name)| name.as_str())
     }
 
     /// Lets `name` mean the table or the stored function again.
     pub fn uncover(&mut self, name: &str) {
-        self.0.shift_remove(&(Namespace::Names, name.to_owned()));
+        self.cells.shift_remove(&(Namespace::Names, name.to_owned()));
     }
 
     /// `.drop declarations`. Returns those that remain.
@@ -74,20 +82,20 @@ impl Kept {
                 .hint("`.show declarations` lists them")
                 .suggest(&name.text, self.names()));
         }
-        self.0.retain(|(_, kept), _| names.iter().all(|name| name.text != *kept));
+        self.cells.retain(|(_, kept), _| names.iter().all(|name| name.text != *kept));
         Ok(self.list())
     }
 
     /// `.clear declarations`.
     pub fn clear(&mut self) -> Table {
-        self.0.clear();
+        self.cells.clear();
         self.list()
     }
 
     /// `.show declarations`.
     pub fn list(&self) -> Table {
         let mut rows = Vec::new();
-        for ((_, name), declarations) in &self.0 {
+        for ((_, name), declarations) in &self.cells {
             for (statement, source) in declarations {
                 let (kind, text) = described(statement, source);
                 rows.push(vec![Scalar::of(name), Scalar::of(kind), Scalar::of(text)]);

@@ -3,6 +3,7 @@
 mod assist;
 mod catalog;
 mod commands;
+mod ingestion;
 mod kept;
 mod request;
 mod run;
@@ -14,14 +15,12 @@ pub use request::{Dialect, Environment, Options, Output, OutputKind, Request};
 
 use std::sync::Mutex;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::file::FileAccess;
-use crate::formats::{OpenFiles, ReadOptions};
-use crate::parser::ast::StoreMode;
+use crate::formats::OpenFiles;
 use crate::runtime::{Control, lock};
-use crate::source::Source;
 use crate::storage::{Database, Transaction};
-use crate::types::{Schema, Type};
+use crate::types::Schema;
 
 /// Threads may share one. Their queries run side by side, and their changes take turns.
 pub struct Session {
@@ -86,45 +85,6 @@ impl Session {
         transaction.commit().map(|()| outcome)
     }
 
-    /// Stores a source's rows in a table, as the command that `mode` names would. Returns their number.
-    pub fn ingest(
-        &self,
-        name: &str,
-        source: &dyn Source,
-        mode: StoreMode,
-        request: Request,
-    ) -> Result<usize> {
-        let write = || {
-            self.write(request.control, |transaction, _| {
-                store(transaction, name, source, mode, false, request)
-            })
-        };
-        request.control.guard(write).inspect(|_| self.uncover(name))
-    }
-
-    /// As [`Session::ingest`], from the files that `file(pattern)` reads. What is appended to a string column
-    /// stays as written.
-    pub fn ingest_files(
-        &self,
-        name: &str,
-        pattern: &str,
-        options: &ReadOptions,
-        mode: StoreMode,
-        control: &Control,
-    ) -> Result<usize> {
-        let ingest = |transaction: &mut Transaction, files: &OpenFiles| {
-            let mut options = options.clone();
-            if matches!(mode, StoreMode::Append | StoreMode::SetOrAppend) && transaction.has_table(name)? {
-                let schema = transaction.table_schema(name)?;
-                let strings = schema.iter().filter(|field| field.ty == Type::String);
-                options.text.extend(strings.map(|field| field.name.to_string()));
-            }
-            let source = files.open(&[pattern.into()], &options, control)?;
-            store(transaction, name, &*source, mode, false, Request { control, environment: None })
-        };
-        control.guard(|| self.write(control, ingest)).inspect(|_| self.uncover(name))
-    }
-
     /// Forgets any kept declaration of `name`, because a table has taken the name.
     pub fn uncover(&self, name: &str) {
         lock(&self.kept).uncover(name);
@@ -141,24 +101,4 @@ impl Session {
     pub fn drop_table(&self, name: &str, control: &Control) -> Result<()> {
         self.write(control, |transaction, _| transaction.drop_table(name))
     }
-}
-
-fn store(
-    transaction: &mut Transaction,
-    name: &str,
-    source: &dyn Source,
-    mode: StoreMode,
-    extends: bool,
-    request: Request,
-) -> Result<usize> {
-    let rows = match (mode, transaction.has_table(name)?) {
-        (StoreMode::Set, true) => Err(Error::schema(format!("table `{name}` already exists"))
-            .hint("replace it with `.set-or-replace`, or add to it with `.append`")),
-        (StoreMode::Append, _) | (StoreMode::SetOrAppend, true) => transaction.append(name, source, extends),
-        _ => transaction.replace(name, source),
-    }?;
-    if request.has_read_zoned() {
-        transaction.set_zoned(name, true)?;
-    }
-    Ok(rows)
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::error::Result;
 use crate::file::FileAccess;
-use crate::formats::OpenFiles;
+use crate::formats::FileSpec;
 use crate::render::Render;
 use crate::runtime::Control;
 use crate::source::Source;
@@ -33,8 +33,12 @@ pub struct Options {
 pub trait Environment {
     fn table_names(&self) -> Vec<String>;
 
-    /// A table that is read from files is opened through the statement's `files`.
-    fn table(&self, name: &str, files: &OpenFiles) -> Result<Option<Arc<dyn Source>>>;
+    fn table(&self, name: &str) -> Result<Option<Arc<dyn Source>>>;
+
+    /// For a table that is read from files, as `file()` would read them.
+    fn files(&self, _name: &str) -> Option<FileSpec> {
+        None
+    }
 
     /// The value of a parameter that the query declares with type `ty`. The planner converts it.
     fn parameter(&self, _name: &str, _ty: Type) -> Result<Option<Scalar>> {

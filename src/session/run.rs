@@ -8,8 +8,8 @@ use super::{Output, OutputKind, Request, Session};
 use crate::error::{Result, SourceText};
 use crate::parser::ast::{Command, CommandKind, Expr, Statement, StatementKind};
 use crate::planner::{Analysis, MAX_STEPS, Planned, Planner};
-use crate::runtime::lock;
-use crate::types::Table;
+use crate::runtime::{Control, lock};
+use crate::types::{Table, quote_string};
 use crate::{engine, parser};
 
 type Show<'s> = &'s mut dyn FnMut(Output) -> Result<()>;
@@ -40,7 +40,7 @@ impl Session {
         })
     }
 
-    fn script<'a>(&self, source: SourceText, request: Request<'a>) -> Script<'a> {
+    pub(super) fn script<'a>(&self, source: SourceText, request: Request<'a>) -> Script<'a> {
         let kept = lock(&self.kept).declarations();
         Script { source, kept, declarations: Vec::new(), dialect: self.dialect, request }
     }
@@ -100,12 +100,13 @@ impl Session {
         started: Instant,
     ) -> Result<Vec<Output>> {
         let control = script.request.control;
-        self.open_files().guessing(control, |files| {
+        let mut outputs = self.open_files().guessing(control, |files| {
             let snapshot = self.database().snapshot(control);
             let planned = script.planning(&snapshot, files, |planner| {
-                Ok((planner.query(query, &script.source)?, display_rows(planner)?))
+                let results = planner.query(query, &script.source)?;
+                Ok((results, display_rows(planner)?, planner.blind_spots.clone()))
             });
-            let (results, display_rows) =
+            let (results, display_rows, blind_spots) =
                 planned.map_err(|error| script.with_other_errors(error, &snapshot, files, statement))?;
             // From here on, a file stays locked only if the query reads one of its tables.
             let read_zoned = snapshot.read_zoned().clone();
@@ -127,16 +128,26 @@ impl Session {
                     is_zoned,
                 })
             };
-            results.into_iter().map(output).collect()
-        })
+            let outputs = results.into_iter().map(output).collect::<Result<Vec<_>>>()?;
+            blind_spots.report(control).map(|()| outputs)
+        })?;
+        // These are about the query's tables and files, so they bear on all its results.
+        let notices = control.take_notices();
+        for output in &mut outputs {
+            let further =
+                Vec::from_iter(notices.iter().filter(|notice| !output.notices.contains(notice)).cloned());
+            output.notices.extend(further);
+        }
+        Ok(outputs)
     }
 
     fn command(&self, command: &Command, script: &Script) -> Result<(OutputKind, Table)> {
         match &command.kind {
             CommandKind::Piped { command, operators } => {
                 let (_, table) = self.command(command, script)?;
-                let plan =
-                    self.planning(script, |planner| planner.continue_from(table, operators, &script.source))?;
+                let plan = self.planning(script, |planner| {
+                    planner.continue_from(table.clone(), operators, &script.source)
+                })?;
                 Ok((OutputKind::Rows, engine::run(&plan, script.request.control)?))
             }
             CommandKind::Help(topic) => {
@@ -159,11 +170,23 @@ impl Session {
         Ok(())
     }
 
+    /// Sets an option for the session's life, as a `set` before each script would.
+    pub fn preset(&self, option: &str, value: &str, control: &Control) -> Result<()> {
+        let source: SourceText = format!("set {option} = {};", quote_string(value)).as_str().into();
+        let declarations = parser::parse_script(&source)?.into_iter().map(|it| (it, source.clone()));
+        let mut script = self.script(source.clone(), Request { control, environment: None });
+        script.declarations.extend(declarations);
+        // The caller wrote no such statement, so an error must not point into it.
+        self.planning(&script, |_| Ok(())).map_err(|error| error.prefixed(""))?;
+        lock(&self.kept).preset(script.declarations);
+        Ok(())
+    }
+
     /// Plans against the database as it is now, with no guesses about files.
     pub(super) fn planning<T>(
         &self,
         script: &Script,
-        work: impl FnOnce(&mut Planner) -> Result<T>,
+        work: impl FnMut(&mut Planner) -> Result<T>,
     ) -> Result<T> {
         script.planning(&self.database().snapshot(script.request.control), &self.open_files(), work)
     }

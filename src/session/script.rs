@@ -19,17 +19,26 @@ pub(super) struct Script<'a> {
 }
 
 impl Script<'_> {
-    /// Each statement gets a new planner, and so a `now()` of its own.
+    /// Each statement gets a new planner, and so a `now()` of its own. Under `set query_now = 'latest'`, `work` is
+    /// done twice.
     pub fn planning<T>(
         &self,
         database: &Snapshot,
         files: &OpenFiles,
-        work: impl FnOnce(&mut Planner) -> Result<T>,
+        mut work: impl FnMut(&mut Planner) -> Result<T>,
     ) -> Result<T> {
-        let names = self.names(database, files);
-        let mut planner = names.planner(Some(&names), self.dialect, &self.kept)?;
-        self.declarations.iter().try_for_each(|(statement, source)| planner.declare(statement, source))?;
-        work(&mut planner)
+        let (names, mut latest) = (self.names(database, files), None);
+        loop {
+            let mut planner = names.planner(Some(&names), self.dialect, &self.kept, latest)?;
+            let mut declarations = self.declarations.iter();
+            let declared =
+                declarations.try_for_each(|(statement, source)| planner.declare(statement, source));
+            let outcome = declared.and_then(|()| work(&mut planner));
+            latest = planner.latest_time()?;
+            if latest.is_none() {
+                return outcome;
+            }
+        }
     }
 
     /// Binds the declarations so far and then `statements`, without data and in at most `steps`.
@@ -42,7 +51,7 @@ impl Script<'_> {
     ) -> Result<Analysis> {
         let declarations = self.declarations.iter().map(|(statement, _)| statement);
         let names = self.names(database, files);
-        let mut planner = names.planner(None, self.dialect, &self.kept)?;
+        let mut planner = names.planner(None, self.dialect, &self.kept, None)?;
         planner.steps_left = steps;
         planner.analyze(declarations.chain(statements), &self.source)
     }

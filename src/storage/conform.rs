@@ -32,7 +32,7 @@ impl<'a> Conformer<'a> {
         let own: HashSet<&str> = schema.names().collect();
         if let Some(extra) = incoming.names().find(|name| !own.contains(name)) {
             return Err(Error::schema(format!("table `{table}` has no column `{extra}`"))
-                .hint("rename or drop it, or add it to the table with `with (extend_schema=true)`")
+                .hint("drop it with `project-away`, or add it to the table with `with (extend_schema=true)`")
                 .suggest(extra, schema.names().filter(|name| incoming.position(name).is_none())));
         }
         let places: HashMap<&str, usize> = incoming.names().zip(0..).collect();

@@ -12,7 +12,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, Row, Statement, ffi};
 use super::cache::Cache;
 use super::locks;
 use super::stamp::{self, Baseline, Stamp};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::runtime::{Cancellation, lock};
 
 /// A locked file is tried this often, for about a minute.
@@ -278,6 +278,9 @@ impl Drop for Cursor<'_> {
     }
 }
 
+/// How SQLite says that a table or a view needs something which is not here. It has no codes for these.
+const LACKS: [&str; 4] = ["no such ", "unknown function", "unsafe use of", "circularly defined"];
+
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Error {
         let (code, detail) = match &error {
@@ -321,6 +324,9 @@ impl From<rusqlite::Error> for Error {
                 ("the database file is damaged", "restore a copy, or try `.recover` in the sqlite3 command")
             }
             Some(ErrorCode::TooBig) => ("a row is too large for a database file", "the limit is 1 GB"),
+            _ if LACKS.iter().any(|lack| detail.contains(lack)) => {
+                return Error::new(ErrorKind::Unreadable, format!("the database refused: {detail}"));
+            }
             _ => return Error::execution(format!("the database refused: {detail}")),
         };
         Error::execution(message).hint(hint)

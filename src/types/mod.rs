@@ -9,6 +9,7 @@ mod datetime_text;
 mod decimal;
 mod dynamic;
 mod gather;
+mod loose_names;
 mod memo;
 mod schema;
 mod simd;
@@ -28,6 +29,7 @@ pub use dynamic::{
     replace_lone_surrogates, write_json_string,
 };
 pub use gather::{pack_bits, set_rows};
+pub use loose_names::LooseNames;
 pub use memo::DictionaryMemo;
 pub use schema::{Field, Provenance, Schema, Type};
 pub use simd::{prefetch, same_bytes, vectorized};

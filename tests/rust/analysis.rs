@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use kqlite::error::Result;
-use kqlite::formats::OpenFiles;
 use kqlite::runtime::Control;
 use kqlite::session::{Analysis, Environment, Request, Session, Symbol};
 use kqlite::source::{Demand, Source};
@@ -32,7 +31,7 @@ impl Environment for Untouchable {
         vec!["T".into()]
     }
 
-    fn table(&self, name: &str, _: &OpenFiles) -> Result<Option<Arc<dyn Source>>> {
+    fn table(&self, name: &str) -> Result<Option<Arc<dyn Source>>> {
         Ok((name == "T").then(|| Arc::new(self.clone()) as Arc<dyn Source>))
     }
 }

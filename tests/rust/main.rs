@@ -25,3 +25,4 @@ mod series;
 mod storage;
 mod support;
 mod translator;
+mod workspaces;

@@ -3,7 +3,6 @@
 use std::sync::{Arc, Mutex};
 
 use kqlite::error::Result;
-use kqlite::formats::OpenFiles;
 use kqlite::runtime::{BATCH_ROWS, Control};
 use kqlite::session::{Environment, Request};
 use kqlite::source::{Demand, Predicate, Source, Step, Test};
@@ -35,7 +34,7 @@ impl Environment for Recorder {
         vec!["T".into()]
     }
 
-    fn table(&self, name: &str, _: &OpenFiles) -> Result<Option<Arc<dyn Source>>> {
+    fn table(&self, name: &str) -> Result<Option<Arc<dyn Source>>> {
         Ok((name == "T").then(|| Arc::new(self.clone()) as Arc<dyn Source>))
     }
 }

@@ -1,12 +1,16 @@
 //! The files behind one `file()`, and the table that the evidence on them makes.
 
+use std::ops::Range;
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use indexmap::IndexMap;
 
 use super::containers::open_each;
 use super::evidence::Evidence;
+use super::file_spec::{ByPosition, FileSpec};
 use super::grid::MOST_COLUMNS;
+use super::headed::open_if_named;
 use super::inference::Conventions;
 use super::naming::{NamedColumn, name_columns};
 use super::options::ReadOptions;
@@ -15,6 +19,7 @@ use super::reading::Reading;
 use super::registry;
 use super::table::{Files, Part};
 use super::targets::Target;
+use super::template::Template;
 use crate::error::{Error, Result};
 use crate::file::FileAccess;
 use crate::runtime::Control;
@@ -24,74 +29,141 @@ use crate::types::{Field, Type};
 pub struct FileSet {
     patterns: Vec<String>,
     options: ReadOptions,
-    files: Vec<Arc<dyn Reader>>,
+    by_position: Option<ByPosition>,
+    members: Vec<Member>,
+    template: Option<Template>,
+}
+
+#[derive(Clone)]
+enum Member {
+    /// Its own columns make the table.
+    Named(Arc<dyn Reader>),
+    Declared(Part),
+}
+
+/// What the start of one file shows.
+pub struct Header<'a> {
+    pub label: &'a str,
+    /// `None` if it has the declared columns.
+    pub names: Option<Vec<String>>,
 }
 
 impl FileSet {
-    /// The files that `patterns` match, with evidence from the start of each.
-    pub fn open(
-        access: &FileAccess,
-        patterns: &[String],
-        options: &ReadOptions,
-        control: &Control,
-    ) -> Result<FileSet> {
-        let files = open_each(access, patterns, options, control, |input| {
-            let file = registry::open(input, None, options, control)?;
-            file.survey(Reach::Start, control)?;
-            Ok(Arc::from(file))
+    /// The files that `spec` matches, with evidence from the start of each.
+    pub(super) fn open(access: &FileAccess, spec: &FileSpec, control: &Control) -> Result<FileSet> {
+        let FileSpec { patterns, options, by_position, .. } = spec.clone();
+        let members = open_each(access, &patterns, &options, control, |input| match &by_position {
+            None => {
+                let file = registry::open(input, None, &options, control)?;
+                file.survey(Reach::Start, control).map(|()| Member::Named(file.into()))
+            }
+            Some(ByPosition::UnlessNamed(schema))
+                if let Some(file) = open_if_named(&input, schema, &options, control)? =>
+            {
+                Ok(Member::Named(file.into()))
+            }
+            Some(ByPosition::Always(schema) | ByPosition::UnlessNamed(schema)) => {
+                Part::declared(input, schema, &options, control).map(Member::Declared)
+            }
         })?;
-        Ok(FileSet { patterns: patterns.into(), options: options.clone(), files })
+        Ok(FileSet { patterns, options, by_position, members, template: None })
     }
 
-    pub(super) fn is_of(&self, patterns: &[String], options: &ReadOptions) -> bool {
-        self.patterns == patterns && self.options == *options
+    pub(super) fn is_of(&self, spec: &FileSpec) -> bool {
+        (&self.patterns, &self.options, &self.by_position)
+            == (&spec.patterns, &spec.options, &spec.by_position)
+    }
+
+    pub fn headers(&self) -> Result<Vec<Header<'_>>> {
+        let mut headers = Vec::new();
+        for member in &self.members {
+            headers.push(match member {
+                Member::Declared(part) => Header { label: part.file.label(), names: None },
+                Member::Named(file) => {
+                    let columns = name_columns(file.label(), file.columns(), &self.options)?;
+                    let names = columns.into_iter().flatten().map(|column| column.name).collect();
+                    Header { label: file.label(), names: Some(names) }
+                }
+            });
+        }
+        Ok(headers)
+    }
+
+    /// Some of the files, to be read with a table's names and types. Either all or none have the declared columns.
+    pub fn select(&self, files: Range<usize>, template: Template) -> FileSet {
+        let (patterns, options) = (self.patterns.clone(), self.options.clone());
+        let (by_position, members) = (self.by_position.clone(), self.members[files].to_vec());
+        FileSet { patterns, options, by_position, members, template: Some(template) }
+    }
+
+    fn named(&self) -> impl Iterator<Item = &Arc<dyn Reader>> {
+        self.members
+            .iter()
+            .filter_map(|member| if let Member::Named(file) = member { Some(file) } else { None })
     }
 
     pub(super) fn is_surveyed(&self) -> bool {
-        self.files.iter().all(|file| file.is_surveyed())
+        self.named().all(|file| file.is_surveyed())
     }
 
     /// Gathers the evidence that no scan has.
     pub(super) fn survey_rest(&self, control: &Control) -> Result<()> {
-        let unsurveyed = self.files.iter().filter(|file| !file.is_surveyed());
+        let unsurveyed = self.named().filter(|file| !file.is_surveyed());
         parallel::map(unsurveyed.collect(), |file| file.survey(Reach::Whole, control)).into_iter().collect()
     }
 
     /// Whether all the evidence bears out a table that was made from part of it, and a scan of that was whole.
     pub(super) fn confirms(&self, guess: &Files, control: &Control) -> Result<bool> {
         self.survey_rest(control)?;
-        let has_stopped = self.files.iter().any(|file| file.has_stopped_scan());
+        let has_stopped = self.named().any(|file| file.has_stopped_scan());
         Ok(!has_stopped && self.table().is_ok_and(|table| table.reads_as(guess)))
     }
 
     /// The table, by the evidence so far.
     pub(super) fn table(&self) -> Result<Files> {
-        let FileSet { patterns, options, files } = self;
+        let (FileSet { patterns, options, template, .. }, files) = (self, Vec::from_iter(self.named()));
+        if let Some(ByPosition::Always(schema) | ByPosition::UnlessNamed(schema)) = &self.by_position
+            && files.is_empty()
+        {
+            let part =
+                |member: &Member| if let Member::Declared(part) = member { Some(part.clone()) } else { None };
+            let parts = self.members.iter().filter_map(part).collect();
+            return Files::new(schema.clone(), parts, options.source_column.as_deref());
+        }
         let label = patterns.join("`, `");
         let named = files.iter().map(|file| name_columns(file.label(), file.columns(), options));
-        let named = named.collect::<Result<Vec<_>>>()?;
+        let mut named = named.collect::<Result<Vec<_>>>()?;
+        template.iter().for_each(|template| named.iter_mut().for_each(|columns| rename(columns, template)));
         let mut merged: IndexMap<String, Evidence> = IndexMap::new();
         for column in named.iter().flatten().flatten() {
             merged.entry(column.name.clone()).or_default().merge(&column.evidence);
         }
-        if merged.is_empty() {
+        if merged.is_empty() && template.is_none() {
             return Err(Error::execution(format!("`{label}` is empty: it has neither columns nor records")));
         }
         if merged.len() > MOST_COLUMNS {
             return Err(Error::execution(format!("`{label}` has more than {MOST_COLUMNS} columns")));
         }
+        let mut as_written = HashSet::default();
         for name in &options.text {
             let missing = || Error::schema(format!("`{label}` has no column `{name}`"));
+            let renamed = named.iter().flatten().flatten().find(|column| column.key == *name);
             let place = merged
-                .get_index_of(name)
+                .get_index_of(renamed.map_or(name, |column| &column.name))
                 .ok_or_else(|| missing().suggest(name, merged.keys().map(String::as_str)))?;
             if !files.iter().all(|file| file.declares_types()) {
                 merged[place] = Evidence::of_type(Type::String);
             }
+            as_written.insert(place);
         }
         let has_semicolons = files.iter().any(|file| matches!(file.delimited(), Some((b';', _))));
         let conventions = Conventions::of(merged.values(), has_semicolons, options);
-        let readings = merged.iter().map(|(name, evidence)| conventions.reading(&label, name, evidence));
+        let readings = merged.iter().enumerate().map(|(place, (name, evidence))| {
+            match template.as_ref().and_then(|it| it.field(name)).filter(|_| !as_written.contains(&place)) {
+                Some(field) => conventions.reading_as(field.ty, &label, name, evidence),
+                None => conventions.reading(&label, name, evidence),
+            }
+        });
         let readings = readings.collect::<Result<Vec<_>>>()?;
         let parts = files.iter().zip(named).map(|(file, columns)| {
             let parses_scalars = !file.declares_types();
@@ -101,10 +173,20 @@ impl FileSet {
                 Some(Target { key: column.key, position, reading })
             };
             let targets = columns.into_iter().map(|column| column.and_then(target)).collect();
-            Part { targets, file: file.clone() }
+            Part { targets, file: Arc::clone(file) }
         });
         let schema =
             merged.keys().zip(&readings).map(|(name, reading)| Field::new(&**name, reading.ty)).collect();
-        Ok(Files { schema, parts: parts.collect() })
+        Files::new(schema, parts.collect(), options.source_column.as_deref())
+    }
+}
+
+/// Gives one file's columns the names that they have in the table.
+fn rename(columns: &mut [Option<NamedColumn>], template: &Template) {
+    let fields = template.fields(columns.iter().flatten().map(|column| column.name.as_str()));
+    for (column, field) in columns.iter_mut().flatten().zip(fields) {
+        if let Some(field) = field {
+            column.name = field.name.to_string();
+        }
     }
 }

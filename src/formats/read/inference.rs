@@ -7,7 +7,7 @@ use super::reading::Reading;
 use crate::error::{Error, Result};
 use crate::types::{Type, Value};
 
-const SAY_ORDER: &str = "say which comes first, as in file(path, dayfirst=true) or dayfirst=false";
+const SAY_ORDER: &str = "say which comes first, as in file(path, dayfirst=true) or dayfirst=false; for all files, `set file_dayfirst = true;`";
 const SAY_MARK: &str = "name the decimal mark, as in file(path, decimal=',') or decimal='.'";
 
 /// One file writes all its dates and numbers one way, so a column that is clear settles the others.
@@ -41,10 +41,19 @@ impl<'a> Conventions<'a> {
         Conventions {
             has_dotted_dates: dates.clone().any(|column| column.has(seen::DOTTED_DATE)),
             options,
-            day_first: options.day_first.or(day_first),
-            decimal_comma: options.decimal_comma.or(decimal_comma),
+            day_first: options.day_first.or(day_first).or(options.defaults.day_first),
+            decimal_comma: options.decimal_comma.or(decimal_comma).or(options.defaults.decimal_comma),
             has_semicolons,
         }
+    }
+
+    /// For a column whose table gives its type. The evidence says only how its dates and numbers are written.
+    pub fn reading_as(&self, ty: Type, label: &str, name: &str, evidence: &Evidence) -> Result<Reading> {
+        let reading = match ty {
+            Type::String | Type::Dynamic if !evidence.is_only_null() => Reading::declared(ty, self.options),
+            _ => self.reading(label, name, evidence)?,
+        };
+        Ok(Reading { ty, is_of_table: true, ..reading })
     }
 
     /// `label` names the files in an error.
@@ -62,7 +71,7 @@ impl<'a> Conventions<'a> {
                 forms
                     if forms & form::DATETIME != 0
                         && evidence.has(seen::SHORT_DASHED_DATE)
-                        && self.options.day_first.is_none() =>
+                        && self.options.day_first.or(self.options.defaults.day_first).is_none() =>
                 {
                     let problem = "has dates with a two-digit year, which may be first or last".to_owned();
                     let hint = format!(

@@ -52,6 +52,7 @@ fn without_zone<'k>(
     if options.text.iter().any(|name| name == key) {
         return Ok((key, None));
     }
+    let timezone = options.timezone.or(options.defaults.timezone);
     let bracketed = key.strip_suffix(']').and_then(|rest| rest.rsplit_once(" ["));
     // Parentheses hold all kinds of remark, and stay part of the name.
     let remark =
@@ -59,7 +60,7 @@ fn without_zone<'k>(
     let Some((stem, note)) = bracketed.or(remark.map(|(_, note)| (key, note))) else {
         let mut words = key.split(|c: char| !c.is_alphabetic());
         let says_utc = key.contains("Utc") || words.any(|word| word.eq_ignore_ascii_case("utc"));
-        return Ok((key, options.timezone.filter(|_| !says_utc)));
+        return Ok((key, timezone.filter(|_| !says_utc)));
     };
     let note = if is_utc(note) { "UTC" } else { note };
     let is_local = note.to_ascii_lowercase().starts_with("local");
@@ -72,7 +73,7 @@ fn without_zone<'k>(
     let is_pattern = note.to_ascii_lowercase().contains("yy");
     match (
         note.parse::<Tz>().ok().filter(|_| has_dates && note.contains('/') || note == "UTC"),
-        options.timezone,
+        timezone,
     ) {
         (Some(Tz::UTC), _) => Ok((stem, None)),
         (Some(zone), _) => Ok((stem, Some(zone))),
@@ -82,7 +83,7 @@ fn without_zone<'k>(
         (None, Some(zone)) => Ok((stem, Some(zone))),
         (None, None) => {
             Err(Error::execution(format!("`{label}`: column `{key}` holds local times without their zone"))
-                .hint("name the zone, as in file(path, timezone='Europe/Berlin')"))
+                .hint("name the zone, as in file(path, timezone='Europe/Berlin'), or for all files with `set file_timezone`"))
         }
     }
 }

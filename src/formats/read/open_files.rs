@@ -6,15 +6,13 @@
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
-use super::containers::open_each;
 use super::file_set::FileSet;
-use super::headed;
-use super::input::Input;
+use super::file_spec::{ByPosition, FileSpec};
 use super::options::ReadOptions;
-use super::table::{Files, Part};
-use crate::error::{Error, ErrorKind, Result};
+use super::table::Files;
+use crate::error::{ErrorKind, Result};
 use crate::file::FileAccess;
-use crate::runtime::Control;
+use crate::runtime::{Control, lock};
 use crate::source::Source;
 use crate::types::Schema;
 
@@ -80,36 +78,9 @@ impl OpenFiles {
         options: &ReadOptions,
         control: &Control,
     ) -> Result<Arc<dyn Source>> {
-        self.declared(patterns, schema, options, control, Part::declared)
-    }
-
-    /// As [`OpenFiles::open_as`], but delimited text goes by name if its header has the schema's names.
-    pub fn open_into(
-        &self,
-        patterns: &[String],
-        schema: &Schema,
-        options: &ReadOptions,
-        control: &Control,
-    ) -> Result<Arc<dyn Source>> {
-        self.declared(patterns, schema, options, control, headed::part)
-    }
-
-    fn declared(
-        &self,
-        patterns: &[String],
-        schema: &Schema,
-        options: &ReadOptions,
-        control: &Control,
-        part: fn(Input, &Schema, &ReadOptions, &Control) -> Result<Part>,
-    ) -> Result<Arc<dyn Source>> {
-        // These are not kept, so a pipe among them must be read only by the last run.
-        if self.verdict(control)? == Verdict::RunAgain {
-            return Err(Error::replan());
-        }
-        let parts = open_each(&self.access, patterns, options, control, |input| {
-            part(input, schema, options, control)
-        })?;
-        Ok(Arc::new(Files { schema: schema.clone(), parts }))
+        let spec =
+            FileSpec::new(patterns.into(), options.clone()).by_position(ByPosition::Always(schema.clone()));
+        self.table(&self.file_set(&spec, control)?, control)
     }
 
     /// The files that `patterns` match, with each column's type inferred from all of its values.
@@ -119,16 +90,21 @@ impl OpenFiles {
         options: &ReadOptions,
         control: &Control,
     ) -> Result<Arc<dyn Source>> {
-        let mut sets = self.sets.borrow_mut();
-        if let Some(set) = sets.iter().find(|set| set.is_of(patterns, options)) {
-            return self.table(set, control);
-        }
-        let set = Arc::new(FileSet::open(&self.access, patterns, options, control)?);
-        sets.push(set.clone());
-        self.table(&set, control)
+        self.table(&self.file_set(&FileSpec::new(patterns.into(), options.clone()), control)?, control)
     }
 
-    /// As [`OpenFiles::open`], for files that outlive the statement.
+    /// Opens the files, unless this statement or an earlier use of `spec` has.
+    pub fn file_set(&self, spec: &FileSpec, control: &Control) -> Result<Arc<FileSet>> {
+        let (mut sets, mut opened) = (self.sets.borrow_mut(), lock(&spec.opened));
+        if let Some(set) = opened.iter().chain(&*sets).find(|set| set.is_of(spec)) {
+            return Ok(set.clone());
+        }
+        let set = Arc::new(FileSet::open(&self.access, spec, control)?);
+        sets.push(set.clone());
+        opened.push(set.clone());
+        Ok(set)
+    }
+
     pub fn table(&self, set: &Arc<FileSet>, control: &Control) -> Result<Arc<dyn Source>> {
         // What the start leaves ambiguous, the rest may settle.
         if self.may_guess.get()

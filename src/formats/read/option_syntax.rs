@@ -2,14 +2,16 @@
 
 use encoding_rs::Encoding;
 
-use super::options::ReadOptions;
+use super::options::{Defaults, ReadOptions};
 use super::registry::FORMATS;
 use crate::error::{Error, Result};
 use crate::formats::setting::Setting;
 use crate::types::Value;
 
 impl ReadOptions {
-    pub const NAMES: [&str; 13] = [
+    pub const NAMES: [&str; 15] = [
+        "schema",
+        "withsource",
         "format",
         "delimiter",
         "header",
@@ -25,6 +27,16 @@ impl ReadOptions {
         "ignoreFirstRecord",
     ];
 
+    /// The `set` options that answer for every file, each with the option that answers for one.
+    pub const DEFAULTS: [(&str, &str); 3] =
+        [("file_dayfirst", "dayfirst"), ("file_decimal", "decimal"), ("file_timezone", "timezone")];
+
+    /// Takes what `defaults` says for whatever the files leave open.
+    pub fn fall_back_on(&mut self, defaults: &ReadOptions) {
+        let ReadOptions { day_first, decimal_comma, timezone, .. } = *defaults;
+        self.defaults = Defaults { day_first, decimal_comma, timezone };
+    }
+
     pub fn set(&mut self, name: &str, value: Value) -> Result<()> {
         let setting = Setting { name, value };
         match name.to_ascii_lowercase().as_str() {
@@ -37,18 +49,20 @@ impl ReadOptions {
             "dayfirst" => self.day_first = Some(setting.flag()?),
             "decimal" => self.decimal_comma = Some(setting.one_of(&[(".", false), (",", true)])?),
             "skip" => {
-                let lines = value.as_long().and_then(|lines| lines.try_into().ok());
+                let lines = setting.integer().and_then(|lines| lines.try_into().ok());
                 self.skip = Some(lines.ok_or_else(|| setting.must_be("a number of lines"))?);
             }
+            "schema" => self.schema = Some(setting.text()?.into()),
+            "withsource" => self.source_column = Some(setting.text()?.into()),
             "sheet" => self.sheet = Some(setting.text()?.into()),
             "year" => {
-                let year = value.as_long().filter(|year| (1970..=9999).contains(year));
+                let year = setting.integer().filter(|year| (1970..=9999).contains(year));
                 self.year = Some(year.ok_or_else(|| setting.must_be("a year, such as 2024"))? as i32);
             }
             "text" => {
                 let names = value.as_array().map_or_else(|| vec![value], |names| names.iter().collect());
                 let name = |value| Setting { name, value }.text().map(String::from);
-                self.text = names.into_iter().map(name).collect::<Result<_>>()?;
+                self.text.extend(names.into_iter().map(name).collect::<Result<Vec<_>>>()?);
             }
             "delimiter" => {
                 self.delimiter = Some(match setting.text()?.as_bytes() {

@@ -21,7 +21,20 @@ pub struct ReadOptions {
     /// The year of a log's first line, where its lines have none.
     pub(super) year: Option<i32>,
     /// The file is read as a table that has no use for whole lines, so a log's lines are split into their fields.
-    pub(super) splits_lines: bool,
+    pub splits_lines: bool,
     /// The columns that stay as written.
     pub text: Vec<String>,
+    /// The table that the files are read as.
+    pub schema: Option<String>,
+    /// The name of a column for each row's file.
+    pub source_column: Option<String>,
+    pub(super) defaults: Defaults,
+}
+
+/// A session's answers to what a file leaves open. A file's own evidence comes first.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Defaults {
+    pub day_first: Option<bool>,
+    pub decimal_comma: Option<bool>,
+    pub timezone: Option<Tz>,
 }

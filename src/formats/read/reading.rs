@@ -12,7 +12,7 @@ use super::number;
 use super::options::ReadOptions;
 use crate::types::{
     Column, ColumnBuilder, Datetime, Decimal, Dynamic, Type, Value, WrittenDate, WrittenDatetime, parse_guid,
-    parse_real,
+    parse_real, quote_string,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,6 +26,8 @@ pub(super) struct Reading {
     pub parses_scalars: bool,
     /// Every cell is a word such as `null`.
     pub is_null: bool,
+    /// The type is that of a table which the file is read as.
+    pub is_of_table: bool,
 }
 
 impl Reading {
@@ -37,6 +39,7 @@ impl Reading {
             zone: options.timezone,
             parses_scalars: true,
             is_null: false,
+            is_of_table: false,
         }
     }
 
@@ -59,7 +62,10 @@ impl Reading {
             if let (Cell::Text(text) | Cell::String(text), true) = (cell, is_text) {
                 out.text().push_str(text);
             } else if self.push(cell, &mut out, &mut scratch).is_none() {
-                return Err(Flaw::new(slot.start as usize, self.misfit(name, cell.text())));
+                let flaw = Flaw::new(slot.start as usize, self.misfit(name, cell.text()));
+                let advice =
+                    format!("correct it, or keep the column as written with text={}", quote_string(name));
+                return Err(if self.is_of_table { flaw.hint(&advice) } else { flaw });
             }
         }
         fill(&mut out, grid.rows - row);
@@ -91,6 +97,9 @@ impl Reading {
     #[inline]
     fn push(&self, cell: Cell, out: &mut ColumnBuilder, scratch: &mut String) -> Option<()> {
         match (cell, self.ty) {
+            // Log Analytics exports a dynamic value as a string of JSON.
+            (Cell::String(json), Type::Dynamic)
+                if self.is_of_table && json.starts_with(['{', '[']) && out.push_json(json).is_ok() => {}
             (Cell::Text(text) | Cell::String(text), Type::String) | (Cell::String(text), Type::Dynamic) => {
                 out.push(text);
             }

@@ -12,23 +12,26 @@ use crate::error::{Error, Result};
 use crate::runtime::Control;
 use crate::source::{Demand, Source};
 use crate::stream::Stream;
-use crate::types::{Schema, Table};
+use crate::types::{Batch, Field, Scalar, Schema, Table, Type};
 
 /// Reads `text` as `externaldata` reads a file. It is CSV unless the options say otherwise.
 pub fn read_inline(text: &str, schema: &Schema, options: &ReadOptions) -> Result<Table> {
     let control = Control::default();
     let options = ReadOptions { format: options.format.or(Some("csv")), ..options.clone() };
     let part = Part::declared(Input::of_text("inline data", text.into()), schema, &options, &control)?;
-    let files = Files { schema: schema.clone(), parts: vec![part] };
+    let files = Files::new(schema.clone(), vec![part], options.source_column.as_deref())?;
     let batches = files.scan(&Demand::everything(schema), &control)?.collect(&control)?;
     Ok(Table::new(schema.clone(), batches))
 }
 
 pub(super) struct Files {
-    pub schema: Schema,
-    pub parts: Vec<Part>,
+    schema: Schema,
+    parts: Vec<Part>,
+    /// Whether the first column names each row's file.
+    has_source: bool,
 }
 
+#[derive(Clone)]
 pub(super) struct Part {
     pub file: Arc<dyn Reader>,
     /// One per column of the file; `None` where the table leaves it out.
@@ -36,6 +39,18 @@ pub(super) struct Part {
 }
 
 impl Files {
+    pub fn new(schema: Schema, mut parts: Vec<Part>, source_column: Option<&str>) -> Result<Files> {
+        let Some(name) = source_column else { return Ok(Files { schema, parts, has_source: false }) };
+        if schema.position(name).is_some() {
+            return Err(Error::translation(format!(
+                "`withsource` needs a new name, and `{name}` is a column already"
+            )));
+        }
+        parts.iter_mut().flat_map(|part| &mut part.targets).flatten().for_each(|target| target.position += 1);
+        let schema = [Field::new(name, Type::String)].into_iter().chain(schema.iter().cloned()).collect();
+        Ok(Files { schema, parts, has_source: true })
+    }
+
     /// Whether both make the same table of the same files.
     pub fn reads_as(&self, other: &Files) -> bool {
         let same_targets = |(ours, theirs): (&Part, &Part)| ours.targets == theirs.targets;
@@ -88,7 +103,17 @@ impl Source for Files {
                 .map(|target| target.as_ref().filter(|target| demand.columns[target.position]));
             let targets = Targets { schema: &self.schema, columns: columns.collect() };
             let demand = demand.clone();
-            Stream::deferred(move || part.file.scan(targets, &demand, control))
+            let stream = Stream::deferred(move || part.file.scan(targets, &demand, control));
+            if self.has_source { labelled(stream, part.file.label()) } else { stream }
         })))
     }
+}
+
+fn labelled<'a>(stream: Stream<'a>, label: &str) -> Stream<'a> {
+    let label = Scalar::of(label);
+    stream.map(move |batch| {
+        let (rows, mut columns) = (batch.rows(), batch.into_columns());
+        columns[0] = label.repeat(rows);
+        Ok(Batch::new(columns, rows))
+    })
 }

@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::runtime::Control;
 use crate::types::{Batch, Column, Schema};
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Target {
     /// The column's name in its file.
     pub key: String,

@@ -145,6 +145,11 @@ impl Function {
         self
     }
 
+    pub fn reading_clock(mut self) -> Function {
+        self.properties.reads_clock = true;
+        self
+    }
+
     pub fn pushdown(mut self, pushdown: Pushdown) -> Function {
         self.properties.pushdown = Some(pushdown);
         self

@@ -10,6 +10,8 @@ pub struct Properties {
     pub cost: Option<usize>,
     /// Some values make it fail, so a condition that calls it must stay behind the operators that drop rows.
     pub can_fail: bool,
+    /// Its value depends on `now()`.
+    pub reads_clock: bool,
     /// Written between its two arguments.
     pub is_operator: bool,
     pub pushdown: Option<Pushdown>,

@@ -145,6 +145,7 @@ impl Planner<'_> {
         match &operator.kind {
             Kind::Where(condition) => {
                 let condition = self.condition(condition, Row::in_order(input))?;
+                self.watch_filter(input, &condition)?;
                 Ok(self.filter(input, condition))
             }
             Kind::Project(list) => self.project(input, list),

@@ -96,7 +96,7 @@ impl Planner<'_> {
                 PartitionBody::Query(query) => planner.table(query),
             }
         };
-        if self.data.is_none() {
+        if self.only_binds() {
             let scope = self.scope.clone();
             let bound = for_key(self, &input.clone().serialized(true), Expr::unknown(bound_key.ty));
             self.scope = scope;
@@ -129,7 +129,7 @@ impl Planner<'_> {
         if self.subqueries.pop().is_some_and(|subquery| subquery.needs_rows.get()) {
             return Ok(None);
         }
-        Ok(Some(plan?).filter(|plan| self.data.is_none() || plan.is_liftable && plan.subtable == Some(depth)))
+        Ok(Some(plan?).filter(|plan| self.only_binds() || plan.is_liftable && plan.subtable == Some(depth)))
     }
 
     fn rows(&self, plan: &Plan) -> Result<Table> {

@@ -63,7 +63,7 @@ pub(super) fn plan(planner: &mut Planner, invocation: &Invocation) -> Result<Pla
 
     let (keys, fields): (Vec<_>, Vec<_>) = keys.into_iter().unzip();
     let schema = rows.schema.iter().cloned().chain(fields).collect();
-    let unpacked = Plan::new(schema, Op::Unpack { input: rows, bags, keys: keys.into() });
+    let unpacked = Plan::new(schema, Op::Unpack { input: rows, bags, keys: keys.into(), is_loose: false });
     let mut columns: Vec<usize> = kept().collect();
     for (index, field) in unpacked.schema.iter().enumerate().skip(input.schema.len()) {
         match (existing.get(&*field.name), conflict) {

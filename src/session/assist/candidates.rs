@@ -241,7 +241,7 @@ impl Assistant<'_> {
     }
 
     fn stored_tables(&self) -> Vec<Candidate> {
-        let mut names = self.names.table_names().unwrap_or_default();
+        let mut names = self.planner.table_names().unwrap_or_default();
         names.sort();
         names.iter().map(|name| Candidate::identifier(name, "table", "")).collect()
     }

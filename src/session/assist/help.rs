@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::Assistant;
 use super::context::Context;
 use super::prefix::string_value;
+use super::workspaces::{shipped_tables, workspace_help};
 use crate::error::{Error, Result};
 use crate::parser::ast::{ExprKind, Name};
 use crate::parser::{Expected, Role, Token, TokenKind, parse_expression, tokenize};
@@ -38,6 +39,7 @@ impl Assistant<'_> {
             _ => written.trim_end_matches("()").to_owned(),
         };
         let mut parts = Vec::from_iter(self.user_defined(&name)?);
+        parts.extend(workspace_help(&name, !parts.is_empty())?);
         parts.extend(built_in(&name, |_| true));
         parts.extend(pages::index(&name));
         if parts.is_empty() {
@@ -51,7 +53,13 @@ impl Assistant<'_> {
         let known = reference::topics().iter().flat_map(Topic::names).map(|name| -> &str { name });
         Err(Error::translation(format!("there is no help on `{name}`"))
             .hint("`.help` alone shows where to start")
-            .suggest(&name, own.iter().map(String::as_str).chain(known)))
+            .suggest(
+                &name,
+                own.iter()
+                    .map(String::as_str)
+                    .chain(known)
+                    .chain(shipped_tables().map(|name| -> &str { name })),
+            ))
     }
 
     pub(super) fn inspect(&mut self, text: &str, cursor: usize) -> Option<String> {
@@ -99,12 +107,7 @@ impl Assistant<'_> {
     fn user_defined(&mut self, name: &str) -> Result<Option<String>> {
         let quoted = quote_name(name);
         let table = |schema: &Schema, notes: &str| {
-            let columns: Vec<_> = schema
-                .iter()
-                .filter(|it| !it.is_wildcard())
-                .map(|it| format!("\n    {}: {}", quote_name(&it.name), it.ty))
-                .collect();
-            described("Table", &format!("{}{quoted} ({}\n)", commented(notes), columns.join(",")))
+            described("Table", &(commented(notes) + &declaration(name, schema)))
         };
         Ok(match self.planner.meaning_of(name) {
             Some(Declared::Value(ty)) => Some(described("Value", &format!("{quoted}: {ty}"))),
@@ -117,12 +120,20 @@ impl Assistant<'_> {
                 let docstring = self.function_docstring(name)?;
                 Some(described("Stored function", &format!("{}{quoted}{definition}", commented(&docstring))))
             }
-            None => self.names.schema(name)?.map(|schema| table(&schema, &self.table_docstring(name))),
+            None => {
+                self.planner.table_schema(name)?.map(|schema| table(&schema, &self.table_docstring(name)))
+            }
         })
     }
 }
 
-fn described(title: &str, kql: &str) -> String {
+pub(super) fn declaration(table: &str, schema: &Schema) -> String {
+    let columns = schema.iter().filter(|it| !it.is_wildcard());
+    let columns: Vec<_> = columns.map(|it| format!("\n    {}: {}", quote_name(&it.name), it.ty)).collect();
+    format!("{} ({}\n)", quote_name(table), columns.join(","))
+}
+
+pub(super) fn described(title: &str, kql: &str) -> String {
     format!("### {title}\n\n{}", fenced("kql", kql))
 }
 

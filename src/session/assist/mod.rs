@@ -8,6 +8,7 @@ mod context;
 mod help;
 mod paths;
 mod prefix;
+mod workspaces;
 
 use std::ops::Range;
 
@@ -78,7 +79,7 @@ impl Session {
         let (database, kept) = (self.database().snapshot(&control), super::lock(&self.kept).clone());
         let names = Names { database: &database, environment, files: &files, control: &control };
         guarded(|| {
-            let mut planner = names.planner(None, self.dialect, &kept.declarations())?;
+            let mut planner = names.planner(None, self.dialect, &kept.declarations(), None)?;
             for (statement, source) in declarations {
                 // A declaration that fails does not affect the others.
                 _ = planner.declare(statement, source);
@@ -94,6 +95,9 @@ impl Assistant<'_> {
         let before = &text[..prefix.span.start];
         let context = Context::at_end(&mut self.planner, before);
         if let Form::String(quote) = prefix.form {
+            if context.file_call().is_some() && before.trim_end_matches([' ', '=']).ends_with("schema") {
+                return Some(self.schemas(text, &prefix, quote));
+            }
             return context
                 .takes_path()
                 .then(|| paths::complete(text, &prefix, quote, self.names.files.access()));

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use super::Runner;
 use super::tables::counted;
 use crate::error::{Error, Result};
-use crate::formats::{self, ExportFormat, ExportOptions, ReadOptions};
-use crate::parser::ast::{Body, Expr, Name};
+use crate::formats::{self, ByPosition, ExportFormat, ExportOptions, FileSpec, ReadOptions};
+use crate::parser::ast::{Body, Expr, Name, StoreMode};
 use crate::runtime::lock;
 use crate::source::{Demand, Source};
 use crate::storage::{Database, Snapshot};
@@ -15,9 +15,11 @@ use crate::types::{Scalar, Schema, Table, Type};
 impl Runner<'_> {
     pub fn ingest_inline(&self, table: &Name, data: &str) -> Result<Table> {
         let options = self.read_options()?;
-        self.write(table, |transaction, _| {
-            let rows = formats::read_inline(data, &transaction.table_schema(&table.text)?, &options)?;
-            Ok(counted(table, "RowCount", transaction.append(&table.text, &rows, false)?))
+        self.write(table, |transaction, files| {
+            let schema = self.script.schema_for_append(transaction, files, &table.text)?;
+            let rows = formats::read_inline(data, &schema, &options)?;
+            let rows = self.script.store(transaction, files, &table.text, &rows, StoreMode::Append, false)?;
+            Ok(counted(table, "RowCount", rows))
         })
     }
 
@@ -25,9 +27,11 @@ impl Runner<'_> {
         let options = self.read_options()?;
         let paths = paths.iter().map(|path| self.path(path)).collect::<Result<Vec<_>>>()?;
         self.write(table, |transaction, files| {
-            let source =
-                files.open_into(&paths, &transaction.table_schema(&table.text)?, &options, self.control)?;
-            Ok(counted(table, "RowCount", transaction.append(&table.text, &*source, false)?))
+            let schema = self.script.schema_for_append(transaction, files, &table.text)?;
+            let spec =
+                FileSpec::new(paths.clone(), options.clone()).by_position(ByPosition::UnlessNamed(schema));
+            let rows = self.script.store_files(transaction, files, &table.text, &spec, StoreMode::Append)?;
+            Ok(counted(table, "RowCount", rows))
         })
     }
 
@@ -55,11 +59,15 @@ impl Runner<'_> {
                 .at(place.span)
                 .hint("choose another name"));
         }
-        let (source, control) =
-            (self.plan(&self.snapshot(), &self.session.open_files(), query)?, self.control);
+        let (files, control) = (self.session.open_files(), self.control);
+        let (source, blind_spots) = self.script.planning(&self.snapshot(), &files, |planner| {
+            Ok((planner.body(query, &self.script.source)?, planner.blind_spots.clone()))
+        })?;
         let mut batches = source.scan(&Demand::everything(source.schema()), control)?.batches(control);
         let exported = formats::export(path, options, source.schema(), &mut batches, control)
             .map_err(|error| error.at(place.span))?;
+        drop(batches);
+        blind_spots.report(control)?;
         let counts = [
             ("NumRecords", exported.rows),
             ("SizeInBytes", exported.bytes),

@@ -5,7 +5,6 @@ use crate::error::{Error, Result};
 use crate::formats::OpenFiles;
 use crate::parser::ast::{Body, ColumnDeclaration, Name, StoreMode, TableAspect};
 use crate::runtime::Control;
-use crate::session::store;
 use crate::storage::{Snapshot, Transaction};
 use crate::types::{Dynamic, Field, Scalar, Schema, Table, Type, quote_name};
 
@@ -83,8 +82,10 @@ impl Runner<'_> {
         self.properties.allow(&["folder", "docstring", "extend_schema", "recreate_schema"])?;
         let extends = self.properties.flag("extend_schema")?.unwrap_or(false);
         self.write(table, |transaction, files| {
-            let plan = self.plan(transaction, files, query)?;
-            let rows = store(transaction, &table.text, &plan, mode, extends, self.script.request)?;
+            let source = &self.script.source;
+            let plan =
+                self.script.planning(transaction, files, |it| it.stored_body(query, source, table, mode))?;
+            let rows = self.script.store(transaction, files, &table.text, &plan, mode, extends)?;
             self.annotate(transaction, &table.text)?;
             Ok(counted(table, "RowCount", rows))
         })

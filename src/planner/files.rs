@@ -1,0 +1,179 @@
+//! `file()` and `externaldata`, and the one rule by which a file is read as a table.
+
+use std::sync::Arc;
+
+use super::{Planner, Row};
+use crate::error::{Error, Result, SourceText};
+use crate::formats::{FileSpec, ReadOptions};
+use crate::parser::ast::{self, ExprKind, OperatorKind, StoreMode};
+use crate::plan::Plan;
+use crate::types::{Schema, Value};
+use crate::workspace::Workspace;
+
+/// The table that a file is loaded into.
+#[derive(Clone)]
+pub struct Destination {
+    pub name: String,
+    pub appends: bool,
+}
+
+impl Destination {
+    pub fn new(name: &str, mode: StoreMode) -> Destination {
+        Destination { name: name.into(), appends: matches!(mode, StoreMode::Append | StoreMode::SetOrAppend) }
+    }
+
+    pub(super) fn replacing(name: &str) -> Destination {
+        Destination::new(name, StoreMode::SetOrReplace)
+    }
+}
+
+/// The table that files are read as.
+pub(super) struct Target {
+    pub name: String,
+    /// Sentinel and Defender may each have a table of the name. The files then decide.
+    pub schemas: Vec<Schema>,
+    /// The rows go into a stored table, which itself refuses the columns that it lacks.
+    pub is_stored: bool,
+}
+
+impl Planner<'_> {
+    /// The query of a command that stores its rows in `table`.
+    pub fn stored_body(
+        &mut self,
+        body: &ast::Body,
+        source: &SourceText,
+        table: &ast::Name,
+        mode: StoreMode,
+    ) -> Result<Plan> {
+        self.destination =
+            loaded_file(&body.result).map(|call| (call.name.span, Destination::new(&table.text, mode)));
+        let plan = self.body(body, source);
+        self.destination = None;
+        plan
+    }
+
+    /// `file(path, ..., option = value, ...)`.
+    pub(super) fn file(&mut self, call: &ast::Call) -> Result<Plan> {
+        let destination = self.destination.take_if(|(span, _)| *span == call.name.span);
+        let mut spec = FileSpec::default();
+        for argument in &call.arguments {
+            match argument.names.first() {
+                Some(name) => self.read_option(name, &argument.expr, &mut spec.options)?,
+                None => spec.patterns.extend(self.paths(&argument.expr)?),
+            }
+        }
+        self.read_files(spec, destination.as_ref().map(|(_, destination)| destination))
+    }
+
+    /// Every way to load a file comes here, unless the query declares the columns.
+    pub fn read_files(&mut self, mut spec: FileSpec, destination: Option<&Destination>) -> Result<Plan> {
+        spec.options.fall_back_on(&self.file_defaults()?);
+        let target = self.target(spec.options.schema.as_deref(), destination)?;
+        let Some(data) = self.data else {
+            return Ok(match target.as_ref().map(|target| &target.schemas[..]) {
+                Some([only]) => Plan::without_rows(only.clone()).opened(),
+                _ => Plan::open(),
+            });
+        };
+        if let Some(target) = target {
+            let plan = self.read_as(data.files(), spec, &target)?;
+            return Ok(self.scan_typed_files(&target.name, Arc::new(plan)));
+        }
+        let source = data.files().table(&data.files().file_set(&spec, self.control)?, self.control)?;
+        Ok(self.scan_table(destination.map_or("file", |destination| &destination.name), source))
+    }
+
+    fn target(&self, named: Option<&str>, destination: Option<&Destination>) -> Result<Option<Target>> {
+        let Some(name) = named.or(destination.map(|destination| &*destination.name)) else { return Ok(None) };
+        let into = destination.filter(|destination| destination.name == name);
+        let target = |schemas, is_stored| Some(Target { name: name.into(), schemas, is_stored });
+        if into.is_none_or(|into| into.appends)
+            && let Some(schema) = self.catalog.schema(name)?
+        {
+            return Ok(target(vec![self.known_types(name, schema)?], into.is_some()));
+        }
+        if let Some(schema) = self.workspace_schema(name)? {
+            return Ok(target(vec![schema], false));
+        }
+        if named.is_none() {
+            return Ok(None);
+        }
+        let shipped = Workspace::having(name).filter_map(|workspace| workspace.schema(name).transpose());
+        let mut schemas = shipped.collect::<Result<Vec<_>>>()?;
+        // A table that is being replaced comes last, as it may be an earlier attempt to load the same file.
+        if schemas.is_empty() && self.catalog.named_files(name).is_none() {
+            schemas
+                .extend(self.catalog.schema(name)?.map(|schema| self.known_types(name, schema)).transpose()?);
+        }
+        if schemas.is_empty() {
+            let own = self.catalog.table_names()?;
+            let shipped =
+                Workspace::ALL.into_iter().flat_map(Workspace::table_names).map(|name| -> &str { name });
+            return Err(Error::table_not_found(name)
+                .hint("`schema` names a table of this session, or one that `.help sentinel` or `.help defender` lists")
+                .suggest(name, own.iter().map(String::as_str).chain(shipped)));
+        }
+        Ok(target(schemas, false))
+    }
+
+    /// Another program's table has only claimed types until it is opened.
+    fn known_types(&self, table: &str, claimed: Schema) -> Result<Schema> {
+        let opened = self.data.map(|data| data.table(table)).transpose()?.flatten();
+        Ok(opened.map_or(claimed, |source| source.schema().clone()))
+    }
+
+    fn file_defaults(&self) -> Result<ReadOptions> {
+        let mut defaults = ReadOptions::default();
+        for (option, of_file) in ReadOptions::DEFAULTS {
+            self.settings.option(option)?.map(|value| defaults.set(of_file, value.value())).transpose()?;
+        }
+        Ok(defaults)
+    }
+
+    pub(super) fn externaldata(
+        &mut self,
+        schema: Schema,
+        paths: &[ast::Expr],
+        properties: &[ast::Property],
+    ) -> Result<Plan> {
+        let paths = paths.iter().map(|path| self.paths(path)).collect::<Result<Vec<_>>>()?.concat();
+        let mut options = ReadOptions::default();
+        for ast::Property { name, values } in properties {
+            values.iter().try_for_each(|value| self.read_option(name, value, &mut options))?;
+        }
+        if options.schema.is_some() || options.source_column.is_some() {
+            return Err(Error::translation("`externaldata` has only the columns that it declares")
+                .hint("`schema` and `withsource` are options of `file()`"));
+        }
+        let Some(data) = self.data else { return Ok(Plan::without_rows(schema)) };
+        Ok(self.scan_table("externaldata", data.files().open_as(&paths, &schema, &options, self.control)?))
+    }
+
+    fn read_option(&mut self, name: &ast::Name, value: &ast::Expr, options: &mut ReadOptions) -> Result<()> {
+        let setting = self.column_name(value, Row::default())?;
+        options.set(&name.text, setting.value()).map_err(|error| error.at(name.span.to(value.span)))
+    }
+
+    fn paths(&mut self, expr: &ast::Expr) -> Result<Vec<String>> {
+        match self.constant(expr)?.value() {
+            Value::String(path) => Ok(vec![path.to_owned()]),
+            Value::Array(paths) => Ok(paths.iter().map(|path| path.to_string()).collect()),
+            _ => Err(Error::translation("a path must be a string").at(expr.span)),
+        }
+    }
+}
+
+/// The `file()` whose columns a query passes on as they are. One that reshapes them wants the file's own types.
+fn loaded_file(query: &ast::Expr) -> Option<&ast::Call> {
+    use OperatorKind::*;
+    let keeps_columns = |operator: &ast::Operator| {
+        matches!(operator.kind, Where(_) | Take(_) | Sort(_) | Top { .. } | ProjectAway(_))
+    };
+    match &query.kind {
+        ExprKind::Call(call) if call.name.text == "file" => Some(call),
+        ExprKind::Pipeline { input, operators } if operators.iter().all(keeps_columns) => {
+            loaded_file(input.as_deref()?)
+        }
+        _ => None,
+    }
+}

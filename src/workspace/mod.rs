@@ -1,0 +1,97 @@
+//! The tables of Sentinel and Defender, and the mappings from raw exports to them. Both are plain KQL.
+
+use std::sync::LazyLock;
+
+use indexmap::IndexMap;
+
+use crate::error::{Error, Result};
+use crate::parser::ast::{CommandKind, Statement, StatementKind};
+use crate::parser::parse_script;
+use crate::types::{Field, Schema};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Workspace {
+    Defender,
+    Sentinel,
+}
+
+/// Each table's command, which is parsed only when a query names it.
+type Commands = LazyLock<IndexMap<&'static str, &'static str>>;
+
+static DEFENDER: Commands = LazyLock::new(|| commands(include_str!("defender.kql")));
+static SENTINEL: Commands = LazyLock::new(|| commands(include_str!("sentinel.kql")));
+
+/// Each is a script of `let` statements, with a scope of its own.
+const MAPPINGS: [&str; 8] = [
+    include_str!("mappings/azure_activity.kql"),
+    include_str!("mappings/cef.kql"),
+    include_str!("mappings/cloudtrail.kql"),
+    include_str!("mappings/entra.kql"),
+    include_str!("mappings/event_log.kql"),
+    include_str!("mappings/iis.kql"),
+    include_str!("mappings/microsoft365.kql"),
+    include_str!("mappings/syslog.kql"),
+];
+
+/// Sentinel's column for the time of a row, and Defender's.
+pub const TIME_COLUMNS: [&str; 2] = ["TimeGenerated", "Timestamp"];
+
+fn commands(script: &'static str) -> IndexMap<&'static str, &'static str> {
+    let named = |line: &'static str| Some((line.strip_prefix(".create table ")?.split_once(' ')?.0, line));
+    script.lines().filter_map(named).collect()
+}
+
+impl Workspace {
+    pub const ALL: [Workspace; 2] = [Workspace::Defender, Workspace::Sentinel];
+
+    pub fn named(name: &str) -> Option<Workspace> {
+        Workspace::ALL.into_iter().find(|workspace| workspace.name().eq_ignore_ascii_case(name))
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Workspace::Defender => "defender",
+            Workspace::Sentinel => "sentinel",
+        }
+    }
+
+    /// Those that have a table of this name.
+    pub fn having(table: &str) -> impl Iterator<Item = Workspace> {
+        Workspace::ALL.into_iter().filter(move |workspace| workspace.commands().contains_key(table))
+    }
+
+    pub fn table_names(self) -> impl Iterator<Item = &'static str> {
+        self.commands().keys().copied()
+    }
+
+    pub fn schema(self, table: &str) -> Result<Option<Schema>> {
+        let Some(command) = self.commands().get(table) else { return Ok(None) };
+        if let [Statement { kind: StatementKind::Command(command), .. }] = &parse_script(command)?[..]
+            && let CommandKind::CreateTables { tables, .. } = &command.kind
+            && let [(_, columns)] = &tables[..]
+        {
+            return Ok(Some(columns.iter().map(|it| Field::new(&*it.name.text, it.ty)).collect()));
+        }
+        Err(Error::internal(format!("`{table}` has no definition")))
+    }
+
+    fn commands(self) -> &'static IndexMap<&'static str, &'static str> {
+        match self {
+            Workspace::Defender => &DEFENDER,
+            Workspace::Sentinel => &SENTINEL,
+        }
+    }
+}
+
+/// How the name of each mapping to `table` begins.
+pub fn mapping_prefix(table: &str) -> String {
+    format!("{table}_from_")
+}
+
+/// The name of each mapping that ships with kqlite, and the script that defines it.
+pub fn mappings() -> impl Iterator<Item = (&'static str, &'static str)> {
+    MAPPINGS.into_iter().flat_map(|script| {
+        let names = script.lines().filter_map(|line| Some(line.strip_prefix("let ")?.split_once(' ')?.0));
+        names.filter(|name| name.contains("_from_")).map(move |name| (name, script))
+    })
+}

@@ -1,0 +1,295 @@
+//! Files read as known tables, the clock that follows the data, and the notices for a query that could see nothing.
+
+use kqlite::formats::{FileSpec, ReadOptions};
+use kqlite::parser::ast::StoreMode;
+use kqlite::runtime::Control;
+use kqlite::session::Session;
+use serde_json::{Value as Json, json};
+use tempfile::TempDir;
+
+use crate::support;
+
+const SIGNINS: &str = "TimeGenerated [UTC],ResultType,IP address,LocationDetails,AppId,Mine
+\"3/13/2021, 9:00:00.000 AM\",50126,203.0.113.9,\"{\"\"city\"\":\"\"Oslo\"\"}\",,x
+\"3/14/2021, 9:30:00.000 AM\",0,203.0.113.7,,,y
+";
+
+/// A session, and a folder that `@` stands for in its queries.
+struct Desk {
+    session: Session,
+    folder: TempDir,
+}
+
+impl Desk {
+    fn with(files: &[(&str, &str)]) -> Desk {
+        let folder = TempDir::new().unwrap();
+        for (name, contents) in [("signins.csv", SIGNINS)].iter().chain(files) {
+            std::fs::write(folder.path().join(name), contents).unwrap();
+        }
+        Desk { session: support::session(), folder }
+    }
+
+    fn expand(&self, text: &str) -> String {
+        text.replace('@', &format!("{}/", self.folder.path().display()))
+    }
+
+    #[track_caller]
+    fn rows(&self, kql: &str) -> Json {
+        support::rows(&support::last(&self.session, &self.expand(kql), &Control::default()).unwrap()).into()
+    }
+
+    #[track_caller]
+    fn error(&self, kql: &str) -> String {
+        support::last(&self.session, &self.expand(kql), &Control::default()).unwrap_err().to_string()
+    }
+
+    /// They must not depend on how rows are batched.
+    #[track_caller]
+    fn notices(&self, kql: &str) -> String {
+        let [whole, pieces] = [Control::default(), Control::new(1, 3)].map(|control| {
+            support::outputs(&self.session, &self.expand(kql), &control)
+                .unwrap()
+                .pop()
+                .unwrap()
+                .notices
+                .join("\n")
+        });
+        assert_eq!(whole, pieces);
+        whole
+    }
+}
+
+#[track_caller]
+fn assert_says(text: &str, parts: &[&str]) {
+    assert!(parts.iter().all(|part| text.contains(part)), "{text}");
+}
+
+#[test]
+fn every_shipped_table_exists_in_its_workspace() {
+    for (workspace, script) in [
+        ("sentinel", include_str!("../../src/workspace/sentinel.kql")),
+        ("defender", include_str!("../../src/workspace/defender.kql")),
+    ] {
+        let (created, shipped) = (Desk::with(&[]), Desk::with(&[]));
+        created.rows(script);
+        let columns =
+            "union withsource=From * | getschema | project ColumnName, ColumnType | sort by ColumnName";
+        assert_eq!(shipped.rows(&format!("set workspace = '{workspace}'; {columns}")), created.rows(columns));
+    }
+}
+
+#[test]
+fn an_export_gets_its_tables_names_and_types() {
+    let desk = Desk::with(&[]);
+    let columns = "take 1 | project ResultType, IPAddress, LocationDetails, UserPrincipalName, Type, Mine";
+    let expected = json!([["50126", "203.0.113.9", {"city": "Oslo"}, "", "SigninLogs", "x"]]);
+    assert_eq!(desk.rows(&format!("file('@signins.csv', schema='SigninLogs') | {columns}")), expected);
+    desk.rows("set workspace = 'sentinel';");
+    for load in [
+        ".set SigninLogs <| file('@signins.csv')",
+        ".append SigninLogs <| file('@signins.csv') | where ResultType != ''",
+        ".ingest into table SigninLogs ('@signins.csv')",
+    ] {
+        desk.rows(&format!(".drop table SigninLogs ifexists\n\n{load}"));
+        assert_eq!(desk.rows(&format!("SigninLogs | {columns}")), expected, "{load}");
+    }
+}
+
+#[test]
+fn loading_again_replaces_a_table_that_was_loaded_without_its_schema() {
+    let desk = Desk::with(&[]);
+    desk.rows(".set SigninLogs <| file('@signins.csv')");
+    desk.rows(".set-or-replace SigninLogs <| file('@signins.csv', schema='SigninLogs')");
+    assert_eq!(desk.rows("SigninLogs | project ResultType"), json!([["50126"], ["0"]]));
+}
+
+#[test]
+fn a_table_of_both_products_is_read_as_the_export_suggests() {
+    let desk = Desk::with(&[
+        ("defender.csv", "Timestamp,FileName\n2024-01-02T00:00:00Z,a.exe\n"),
+        ("sentinel.csv", "TimeGenerated,FileName\n2024-01-02T00:00:00Z,a.exe\n"),
+    ]);
+    let has_both = |start: &str, file: &str| {
+        let times =
+            "iscolumnexists('TimeGenerated') and Timestamp == column_ifexists('TimeGenerated', now())";
+        desk.rows(&format!("{start} file('@{file}.csv', schema='DeviceProcessEvents') | project {times}"))
+    };
+    assert_eq!(has_both("", "defender"), json!([[false]]));
+    assert_eq!(has_both("", "sentinel"), json!([[true]]));
+    assert_eq!(has_both("set workspace = 'sentinel';", "defender"), json!([[true]]));
+}
+
+#[test]
+fn a_sessions_table_is_a_schema_and_may_have_mappings() {
+    let desk = Desk::with(&[
+        ("own.json", r#"{"room": 1.10, "Tags": "[1]"}"#),
+        ("raw.json", r#"{"place": "2.20", "details": {"SEATS": "8"}, "note": "n"}"#),
+    ]);
+    desk.rows(".create table Rooms (Room: string, Seats: int, Tags: dynamic)");
+    desk.rows(
+        ".create function Rooms_from_raw(Source: (place: string, details: dynamic, absent: long)) {
+            Source | project-rename Room = place, Unpack = details | project-away absent }",
+    );
+    assert_eq!(
+        desk.rows("file('@*.json', schema='Rooms')"),
+        json!([["1.10", null, [1], ""], ["2.20", 8, null, "n"]])
+    );
+}
+
+#[test]
+fn a_file_that_is_not_the_tables_is_refused() {
+    let desk = Desk::with(&[
+        ("other.csv", "TimeGenerated,Height\n2024-01-02,3\n"),
+        ("bad.csv", "ResultType,DurationMs\n0,1\n0,slow\n"),
+    ]);
+    assert_says(
+        &desk.error("file('@*.csv', schema='SigninLogs')"),
+        &["other.csv", "only 1 of its 2", "Height"],
+    );
+    assert_says(&desk.error("file('@bad.csv', schema='SigninLog')"), &["did you mean `SigninLogs`"]);
+    assert_says(
+        &desk.error("file('@bad.csv', schema='SigninLogs')"),
+        &["line 3", "`slow`", "text='DurationMs'"],
+    );
+    let kept = desk.rows("file('@bad.csv', schema='SigninLogs', text='DurationMs') | project DurationMs");
+    assert_eq!(kept, json!([["1"], ["slow"]]));
+}
+
+#[test]
+fn every_way_to_append_a_file_reads_it_with_the_tables_types() {
+    let desk = Desk::with(&[
+        ("day1.csv", "Code,Port,Note\n0,,a\n"),
+        ("day2.csv", "Port,Code\n443,5\n"),
+        ("day2.json", r#"{"Port": 443, "Code": "5"}"#),
+        ("wide.csv", "Code,Size\n1,2\n"),
+        ("wide.json", r#"{"Code": 1, "Size": 2}"#),
+    ]);
+    let by_client = |file: &str| {
+        let spec = FileSpec::new(vec![desk.expand(file)], ReadOptions::default());
+        desk.session.ingest_files("T", &spec, StoreMode::SetOrAppend, &Control::default())
+    };
+    for format in ["csv", "json"] {
+        desk.rows(".set-or-replace T <| file('@day1.csv')");
+        desk.rows(&format!(".append T <| file('@day2.{format}')\n\n.ingest into table T ('@day2.{format}')"));
+        by_client(&format!("@day2.{format}")).unwrap();
+        assert_eq!(desk.rows("T | where Code == 5"), json!(vec![json!([5, "443", ""]); 3]));
+
+        let appending = desk.error(&format!(".append T <| file('@wide.{format}')"));
+        assert_says(&appending, &["`Size`", "extend_schema", "project-away"]);
+        let advice = ["`Size`", ".create-merge table T (Size: long)", "project-away Size"];
+        assert_says(&desk.error(&format!(".ingest into table T ('@wide.{format}')")), &advice);
+        assert_says(&by_client(&format!("@wide.{format}")).unwrap_err().to_string(), &advice);
+        desk.rows(&format!(".append T <| file('@wide.{format}') | project-away Size"));
+        assert_eq!(desk.rows("T | count"), json!([[5]]));
+    }
+}
+
+#[test]
+fn withsource_names_each_rows_file() {
+    let desk = Desk::with(&[("a.txt", "1\n2\n"), ("b.txt", "3\n")]);
+    let named = "project File = tostring(parse_path(From).Filename)";
+    let files = desk.rows(&format!("file('@*.txt', withsource='From') | where Line != '2' | {named}"));
+    assert_eq!(files, json!([["a.txt"], ["b.txt"]]));
+    let typed =
+        desk.rows(&format!("file('@*.csv', withsource='From', schema='SigninLogs') | take 1 | {named}"));
+    assert_eq!(typed, json!([["signins.csv"]]));
+    assert_says(&desk.error("file('@a.txt', withsource='Line')"), &["`Line` is a column already"]);
+}
+
+#[test]
+fn latest_is_the_newest_time_of_the_tables_that_the_query_reads() {
+    let desk = Desk::with(&[]);
+    desk.rows(
+        ".set Unread <| print TimeGenerated = datetime(2030-01-01)\n
+         .set Later <| print Created = datetime(2040-01-01), Timestamp = datetime(2022-02-02)",
+    );
+    desk.rows("set query_now = 'latest'; let start = ago(1h);");
+    let signins = "file('@signins.csv', schema='SigninLogs')";
+    assert_eq!(desk.rows(&format!("{signins} | where TimeGenerated > start | project Mine")), json!([["y"]]));
+    // The clock is read, and a subquery is run, before the newest table is named.
+    let year = format!(
+        "print Year = toscalar({signins} | summarize max(getyear(now()))) | extend toscalar(Later | count)"
+    );
+    assert_eq!(desk.rows(&year), json!([[2022, 1]]));
+    desk.rows(".set Copy <| Later | project Year = getyear(now())");
+    assert_eq!(desk.rows("Copy"), json!([[2022]]));
+    assert_says(&desk.notices("print now()"), &["reads no table with times"]);
+    assert_eq!(
+        desk.rows("set query_now = datetime(2001-01-01); Later | project getyear(now())"),
+        json!([[2001]])
+    );
+}
+
+#[test]
+fn a_time_filter_that_leaves_out_a_whole_table_gets_a_notice() {
+    let desk = Desk::with(&[]);
+    desk.rows(".set Old <| file('@signins.csv')\n\n.set New <| print TimeGenerated = now()");
+    for query in [
+        "Old | where TimeGenerated > ago(1d) and Mine == 'x' | count",
+        "let start = now() - 1d; union New, Old | project-rename At = TimeGenerated | where At between (start .. now())",
+        "New | extend Seen = toscalar(Old | where TimeGenerated >= startofday(now()) | count)",
+        ".export to csv ('@out.csv') with (overwrite=true) <| Old | where TimeGenerated > ago(1d)",
+    ] {
+        let notices = desk.notices(query);
+        assert_says(&notices, &["every row of `Old`", "2021-03-13 09:00 to 2021-03-14 09:30", "'latest'"]);
+        assert!(!notices.contains("New"), "{notices}");
+    }
+    for query in [
+        "Old | where TimeGenerated < ago(1d) and Mine == 'nobody'",
+        "Old | where TimeGenerated > datetime(2025-01-01) | extend now()",
+        "set query_now = 'latest'; Old | where TimeGenerated > ago(1h) | take 1",
+    ] {
+        assert_eq!(desk.notices(query), "", "{query}");
+    }
+}
+
+#[test]
+fn a_filter_on_an_empty_table_or_column_of_a_workspace_gets_a_notice() {
+    let desk = Desk::with(&[]);
+    desk.rows("set workspace = 'sentinel';");
+    desk.rows(".set SigninLogs <| file('@signins.csv')");
+    for table in ["SigninLogs", "file('@signins.csv', schema='SigninLogs')"] {
+        let query = format!(
+            "{table} | extend Os = tostring(DeviceDetail.os) | where Os == 'x' or AppId != '' or Mine == 'y'"
+        );
+        assert_says(
+            &desk.notices(&query),
+            &["`AppId` and `DeviceDetail`, which have no values in `SigninLogs`"],
+        );
+        assert_eq!(
+            desk.notices(&format!("{table} | where Mine == 'y' and isnull(LocationDetails) | take 1")),
+            ""
+        );
+    }
+    assert_says(
+        &desk.notices("SigninLogs | join kind=leftanti AuditLogs on Type"),
+        &["`AuditLogs` has no rows"],
+    );
+    assert_eq!(desk.notices("AuditLogs | getschema"), "");
+    assert_eq!(desk.notices("file('@signins.csv') | where AppId != ''"), "");
+}
+
+#[test]
+fn a_session_answers_once_what_its_files_leave_open() {
+    let desk = Desk::with(&[("open.csv", "At\n03/04/2025\n"), ("clear.csv", "At\n03/04/2025\n03/14/2025\n")]);
+    assert_says(&desk.error("file('@open.csv')"), &["set file_dayfirst = true"]);
+    desk.rows("set file_dayfirst = true;");
+    let month = |file: &str| desk.rows(&format!("file('@{file}.csv') | take 1 | project getmonth(At)"));
+    assert_eq!([month("open"), month("clear")], [json!([[4]]), json!([[3]])]);
+}
+
+#[test]
+fn help_and_completion_know_the_shipped_tables() {
+    let desk = Desk::with(&[]);
+    let offered = |text: &str| {
+        let items = desk.session.complete(text, text.chars().count(), None).items;
+        Vec::from_iter(items.into_iter().map(|item| item.text))
+    };
+    assert_eq!(offered("file('x', schema='signinl"), ["SigninLogs"]);
+    assert_eq!(offered("file('x', schema='SigninLogs') | where ResultTy"), ["ResultType"]);
+    assert_eq!(offered("set workspace = 'defender'; DeviceProcessEv"), ["DeviceProcessEvents"]);
+    assert!(offered("DeviceProcessEv").is_empty());
+    assert_says(&desk.rows(".help sentinel").to_string(), &["`SigninLogs`"]);
+    assert_says(&desk.rows(".help SigninLogs").to_string(), &["ResultType: string", "SigninLogs_from_"]);
+    assert_says(&desk.error("SigninLogs | count"), &["set workspace = 'sentinel'"]);
+}
