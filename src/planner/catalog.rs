@@ -26,6 +26,8 @@ pub trait Catalog {
 /// The planner's one way to rows, files and the caller's values. Without it, a query is only bound.
 pub trait Data {
     fn table(&self, name: &str) -> Result<Option<Arc<dyn Source>>>;
+    /// Fails if a column of the table cannot be read.
+    fn check_readable(&self, table: &str) -> Result<()>;
     fn files(&self) -> &OpenFiles;
     fn parameter(&self, name: &str, ty: Type) -> Result<Option<Scalar>>;
     /// Runs a part of the query whose rows the rest of the plan depends on.

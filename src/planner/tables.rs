@@ -125,9 +125,10 @@ impl Planner<'_> {
             stored.chain(views.into_iter().rev()).filter(|name| matches_wildcard(pattern, name)).collect();
         let mut tables = Vec::new();
         for name in names {
-            match self.table_named(&name, span) {
+            let is_readable = self.data.map_or(Ok(()), |data| data.check_readable(&name));
+            match is_readable.and_then(|()| self.table_named(&name, span)) {
                 Err(error) if error.kind() == ErrorKind::Unreadable => self.control.notify(format!(
-                    "`{pattern}` left out a table ({}); name it in a query once it is repaired.",
+                    "`{pattern}` left out a table ({}); if its rows matter, export them from the program that made it.",
                     error.message()
                 )),
                 plan => tables.push((name, plan?)),

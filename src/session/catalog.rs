@@ -90,6 +90,10 @@ impl Data for Names<'_> {
         }
     }
 
+    fn check_readable(&self, table: &str) -> Result<()> {
+        self.database.check_readable(table)
+    }
+
     fn files(&self) -> &OpenFiles {
         self.files
     }

@@ -13,6 +13,7 @@ use crate::error::{Error, Result};
 use crate::runtime::{Cancellation, Control, lock};
 use crate::source::{Demand, Source};
 use crate::stream::Stream;
+use crate::translator::quote;
 use crate::types::Schema;
 
 pub struct Snapshot {
@@ -85,6 +86,18 @@ impl Snapshot {
             .iter()
             .for_each(|sqlite| _ = sqlite.serves_rows.fetch_or(!open.table.has_extents, Relaxed));
         Ok(Some(Arc::new(Leased { open, _lease: self.begun()?.lease.clone() })))
+    }
+
+    /// Fails if SQLite cannot compute one of the table's columns, which opening it need not show.
+    pub fn check_readable(&self, name: &str) -> Result<()> {
+        let catalog = self.catalog()?;
+        if let Some(entry) = catalog.tables.get(name)
+            && !self.open_table(name)?.table.has_extents
+        {
+            let nothing = format!("SELECT * FROM main.{} LIMIT 0", quote(&entry.sql_name));
+            self.sqlite()?.integer(&nothing, []).map_err(|error| unreadable(name, &error))?;
+        }
+        Ok(())
     }
 
     pub fn table_schema(&self, name: &str) -> Result<Schema> {
@@ -165,7 +178,7 @@ impl Snapshot {
             Some(table) => table.clone(),
             None => {
                 let table = catalog.load(self.sqlite()?, entry);
-                let table = table.map_err(|error| error.prefixed(&format!("cannot read `{name}`: ")))?;
+                let table = table.map_err(|error| unreadable(name, &error))?;
                 state.tables.entry(name.to_owned()).or_insert(table).clone()
             }
         };
@@ -220,4 +233,8 @@ impl Source for Leased {
 pub fn count_rows(source: &dyn Source, control: &Control) -> Result<usize> {
     let nothing = Demand::of(vec![false; source.schema().len()]);
     source.scan(&nothing, control)?.batches(control).map(|batch| Ok(batch?.rows())).sum()
+}
+
+fn unreadable(table: &str, error: &Error) -> Error {
+    error.prefixed(&format!("cannot read `{table}`: "))
 }

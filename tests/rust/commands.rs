@@ -202,7 +202,7 @@ fn files_are_exported_and_ingested_by_name() {
         assert_eq!(user.run("T"), "007,1, | ,2,2024-03-25T10:00:00.0000000Z | x,3,");
 
         user.run(".export to csv @out.csv with (overwrite=true) <| print id = 'y', size = 4");
-        user.refused(".ingest into table T ( @out.csv )", "a column `size`, which the table lacks");
+        user.refused(".ingest into table T ( @out.csv )", "a column `size`, which table `T` lacks");
         user.run(".ingest into table T ( @out.csv ) with (ignoreFirstRecord=true)");
         user.run(
             ".export to parquet @out.parquet <| T | where n == 4; .ingest into table T ( @out.parquet )",

@@ -293,3 +293,33 @@ fn help_and_completion_know_the_shipped_tables() {
     assert_says(&desk.rows(".help SigninLogs").to_string(), &["ResultType: string", "SigninLogs_from_"]);
     assert_says(&desk.error("SigninLogs | count"), &["set workspace = 'sentinel'"]);
 }
+
+#[test]
+fn other_times_in_the_same_rows_settle_the_order_of_a_date() {
+    let month = |rows: &str| {
+        let desk = Desk::with(&[("t.csv", &format!("At,Other\n{rows}"))]);
+        let kql = desk.expand("file('@t.csv') | take 1 | project getmonth(At)");
+        support::last(&desk.session, &kql, &Control::default())
+            .ok()
+            .map(|table| support::rows(&table)[0][0].clone())
+    };
+    for april in
+        ["2025-04-03T14:30:10Z", "at Apr  3 2025 08:41:00", "[03/Apr/2025:09:00:00]", "t=1743670800123"]
+    {
+        assert_eq!(
+            month(&format!("03/04/2025 09:00,{april}\n05/04/2025 09:00,x")),
+            Some(json!(4)),
+            "{april}"
+        );
+    }
+    assert_eq!(month("03/04/2025 23:00,2025-03-05T01:00:00Z"), Some(json!(3)));
+    assert_eq!(month("03/04/2025 23:00,2025-03-04\n03/05/2025 23:00,2025-03-05"), Some(json!(3)));
+    for open in [
+        "03/04/2025,2025-01-01",
+        "03/04/2025 09:00,restarted 4 Apr 2025 02:10:00",
+        "03/04/2025,2025-03-04\n03/05/2025,2025-05-03",
+        "03/04/2025,2025-03-04\n03/05/2025,2024-01-01\n03/06/2025,2024-01-02",
+    ] {
+        assert_eq!(month(open), None, "{open}");
+    }
+}

@@ -150,6 +150,11 @@ impl Evidence {
             && self.types().all(|ty| ty == Type::Datetime)
     }
 
+    /// Whether the column's own dates leave open if the day or the month comes first.
+    pub fn has_ambiguous_dates(&self) -> bool {
+        self.forms == form::DATETIME && self.ambiguous.is_some() && self.has_written_dates()
+    }
+
     /// Whether some value is more than text.
     pub fn suggests_type(&self) -> bool {
         self.has(seen::TEXT) && !self.is_text()

@@ -7,6 +7,7 @@ use foldhash::HashSet;
 use indexmap::IndexMap;
 
 use super::containers::open_each;
+use super::date_order::is_day_first;
 use super::evidence::Evidence;
 use super::file_spec::{ByPosition, FileSpec};
 use super::grid::MOST_COLUMNS;
@@ -116,11 +117,11 @@ impl FileSet {
     pub(super) fn confirms(&self, guess: &Files, control: &Control) -> Result<bool> {
         self.survey_rest(control)?;
         let has_stopped = self.named().any(|file| file.has_stopped_scan());
-        Ok(!has_stopped && self.table().is_ok_and(|table| table.reads_as(guess)))
+        Ok(!has_stopped && self.table(control).is_ok_and(|table| table.reads_as(guess)))
     }
 
     /// The table, by the evidence so far.
-    pub(super) fn table(&self) -> Result<Files> {
+    pub(super) fn table(&self, control: &Control) -> Result<Files> {
         let (FileSet { patterns, options, template, .. }, files) = (self, Vec::from_iter(self.named()));
         if let Some(ByPosition::Always(schema) | ByPosition::UnlessNamed(schema)) = &self.by_position
             && files.is_empty()
@@ -157,7 +158,13 @@ impl FileSet {
             as_written.insert(place);
         }
         let has_semicolons = files.iter().any(|file| matches!(file.delimited(), Some((b';', _))));
-        let conventions = Conventions::of(merged.values(), has_semicolons, options);
+        let conventions = Conventions::of(merged.values(), has_semicolons, options, || {
+            let is_ambiguous =
+                |file: &&Arc<dyn Reader>| file.columns().iter().any(|(_, it)| it.has_ambiguous_dates());
+            let is_needed = merged.values().any(Evidence::has_ambiguous_dates);
+            is_needed
+                .then(|| is_day_first(&Vec::from_iter(files.iter().copied().filter(is_ambiguous)), control))?
+        });
         let readings = merged.iter().enumerate().map(|(place, (name, evidence))| {
             match template.as_ref().and_then(|it| it.field(name)).filter(|_| !as_written.contains(&place)) {
                 Some(field) => conventions.reading_as(field.ty, &label, name, evidence),

@@ -21,10 +21,12 @@ pub(super) struct Conventions<'a> {
 }
 
 impl<'a> Conventions<'a> {
+    /// `order_of_rows` is asked only if no column shows whether the day comes first.
     pub fn of<'e>(
         columns: impl Iterator<Item = &'e Evidence> + Clone,
         has_semicolons: bool,
         options: &'a ReadOptions,
+        order_of_rows: impl FnOnce() -> Option<bool>,
     ) -> Conventions<'a> {
         let any =
             |form: u8, sign: u32| columns.clone().any(|column| column.forms == form && column.has(sign));
@@ -41,7 +43,7 @@ impl<'a> Conventions<'a> {
         Conventions {
             has_dotted_dates: dates.clone().any(|column| column.has(seen::DOTTED_DATE)),
             options,
-            day_first: options.day_first.or(day_first).or(options.defaults.day_first),
+            day_first: options.day_first.or(day_first).or_else(order_of_rows).or(options.defaults.day_first),
             decimal_comma: options.decimal_comma.or(decimal_comma).or(options.defaults.decimal_comma),
             has_semicolons,
         }

@@ -4,6 +4,7 @@
 
 mod columnar;
 mod containers;
+mod date_order;
 mod delimited;
 mod event_log;
 mod evidence;

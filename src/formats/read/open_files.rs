@@ -109,12 +109,12 @@ impl OpenFiles {
         // What the start leaves ambiguous, the rest may settle.
         if self.may_guess.get()
             && !set.is_surveyed()
-            && let Ok(guess) = set.table().map(Arc::new)
+            && let Ok(guess) = set.table(control).map(Arc::new)
         {
             self.guesses.borrow_mut().push((set.clone(), guess.clone()));
             return Ok(guess);
         }
         set.survey_rest(control)?;
-        Ok(Arc::new(set.table()?))
+        Ok(Arc::new(set.table(control)?))
     }
 }

@@ -1,8 +1,10 @@
 //! SQLite files that other programs wrote.
 
 use kqlite::error::ErrorKind;
+use kqlite::session::{Options, Session};
 
 use super::*;
+use crate::support;
 
 #[test]
 fn a_column_gets_the_type_that_loses_none_of_its_values() {
@@ -105,4 +107,25 @@ fn writing_respects_what_the_owner_set_up() {
     put(&database, "t", &numbers(0..1));
     assert_eq!(now(&file.open()).table_names().unwrap(), ["Loose", "T", "t"]);
     assert_eq!(file.ask::<i64>("PRAGMA user_version"), 42);
+}
+
+#[test]
+fn a_wildcard_leaves_out_the_tables_that_sqlite_cannot_compute_here() {
+    let file = File::foreign(
+        "CREATE TABLE Squares (n INT, root REAL AS (sqrt(n))); INSERT INTO Squares VALUES (9);
+         CREATE VIEW Powers AS SELECT pow(n, 2) AS root FROM Squares;
+         CREATE VIEW Broken AS SELECT * FROM Gone;
+         CREATE TABLE Own (s TEXT, t TEXT AS (upper(s))); INSERT INTO Own VALUES ('a');
+         PRAGMA writable_schema = ON;
+         UPDATE sqlite_master SET sql = replace(sql, 'upper', 'theirs')",
+    );
+    let session = Session::open(Options { path: Some(file.path()), ..Options::default() }).unwrap();
+    let run = |kql| support::outputs(&session, kql, &Control::default()).map(|mut outputs| outputs.remove(0));
+    let all = run("union * | summarize sum(root)").unwrap();
+    assert_eq!(support::rows(&all.table), [serde_json::json!([84.0])]);
+    assert!(
+        matches!(&all.notices[..], [broken, own] if broken.contains("`Broken`") && own.contains("`Own`"))
+    );
+    assert_eq!(run("Own | project s").unwrap().table.row_count(), 1);
+    assert!(run("union Squares, Broken").is_err());
 }
