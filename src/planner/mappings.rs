@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::build::NamedExpr;
 use super::files::Target;
@@ -28,6 +28,8 @@ const STANDARD_COLUMNS: [&str; 6] =
 #[derive(Clone, Copy, PartialEq)]
 enum Route {
     ByName,
+    /// As Kusto ingests JSON and Parquet, without the fields that the table lacks.
+    KnownNames,
     ByPosition,
     Mapped(usize),
 }
@@ -59,25 +61,41 @@ impl Planner<'_> {
             several => several.iter().rev().max_by_key(matches).cloned().unwrap_or_default(),
         };
 
-        let (own, mut routes) = (Template::new(&table, &Schema::default()), Vec::new());
-        for Header { label, names } in &headers {
+        let own = Template::new(&table, &Schema::default());
+        let (mut routes, mut left_out) = (Vec::new(), IndexSet::new());
+        for Header { label, names, is_delimited } in &headers {
             let Some(names) = names else {
                 routes.push(Route::ByPosition);
                 continue;
             };
             let fits = mappings.iter().enumerate().filter_map(|(at, it)| Some((at, it.fit(names)?)));
-            let mapping = fits.rev().max_by_key(|(_, fit)| *fit).map(|(at, _)| Route::Mapped(at));
-            if mapping.is_none() && !target.is_stored {
-                check_resemblance(label, names, &own, &table, &target.name)?;
-            }
-            routes.push(mapping.unwrap_or(Route::ByName));
+            routes.push(match fits.rev().max_by_key(|(_, fit)| *fit) {
+                Some((at, _)) => Route::Mapped(at),
+                None if !target.is_stored => {
+                    check_resemblance(label, names, &own, &table, &target.name).map(|()| Route::ByName)?
+                }
+                None if spec.by_position.is_some() && !is_delimited => {
+                    left_out.extend(unknown(names, &own));
+                    Route::KnownNames
+                }
+                None => Route::ByName,
+            });
+        }
+        if let Some(fields) = first_few(left_out) {
+            self.control.notify(format!(
+                "`.ingest` left out the fields that `{}` lacks ({fields}); to keep them, use `.append` with \
+                 `extend_schema=true`.",
+                target.name
+            ));
         }
 
         let (mut legs, mut start) = (Vec::new(), 0);
         for run in routes.chunk_by(Route::eq) {
             let mapping = if let Route::Mapped(at) = run[0] { Some(&mappings[at]) } else { None };
             let inputs = mapping.map(|mapping| mapping.inputs.clone()).unwrap_or_default();
-            let members = set.select(start..start + run.len(), Template::new(&table, &inputs));
+            let mut template = Template::new(&table, &inputs);
+            template.keeps_others = run[0] != Route::KnownNames;
+            let members = set.select(start..start + run.len(), template);
             start += run.len();
             let mut rows = Plan::scan(files.table(&members.into(), self.control)?);
             if let Some(mapping) = mapping {
@@ -184,6 +202,18 @@ fn unpacked(rows: &Plan, table: &Schema) -> Plan {
     all.select((0..all.schema.len()).filter(|&position| position != bags))
 }
 
+fn unknown<'h>(header: &'h [String], template: &Template) -> impl Iterator<Item = &'h str> {
+    let fields = template.fields(header.iter().map(String::as_str));
+    header.iter().zip(fields).filter(|(_, field)| field.is_none()).map(|(name, _)| name.as_str())
+}
+
+fn first_few<'n>(names: impl IntoIterator<Item = &'n str>) -> Option<String> {
+    let mut names = names.into_iter();
+    let mut shown = Vec::from_iter(names.by_ref().take(8).map(|name| format!("`{name}`")));
+    shown.extend(names.next().map(|_| "…".into()));
+    (!shown.is_empty()).then(|| shown.join(", "))
+}
+
 /// An export may have few of its table's columns, or many of its own, but not both.
 fn check_resemblance(
     label: &str,
@@ -193,14 +223,12 @@ fn check_resemblance(
     name: &str,
 ) -> Result<()> {
     let fields = template.fields(header.iter().map(String::as_str));
-    let unknown: Vec<&str> =
-        header.iter().zip(&fields).filter(|(_, field)| field.is_none()).map(|(name, _)| &**name).collect();
+    let unknown = Vec::from_iter(unknown(header, template));
     let is_telling = |name: &&str| !STANDARD_COLUMNS.contains(name);
     let known = fields.iter().flatten().map(|field| &*field.name).filter(is_telling).count();
     if 2 * known >= unknown.len() || 2 * known > table.names().filter(is_telling).count() {
         return Ok(());
     }
-    let shown = unknown.iter().take(8).copied().chain(unknown.get(8).map(|_| "…"));
     Err(Error::schema(format!(
         "`{label}` is no export of `{name}`: the table has only {} of its {} columns",
         header.len() - unknown.len(),
@@ -208,7 +236,7 @@ fn check_resemblance(
     ))
     .hint(format!(
         "it has {}; load it as another table, or write a function `{}source` that maps it",
-        Vec::from_iter(shown).join(", "),
+        first_few(unknown).unwrap_or_default(),
         workspace::mapping_prefix(name)
     )))
 }

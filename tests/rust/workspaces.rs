@@ -177,11 +177,12 @@ fn every_way_to_append_a_file_reads_it_with_the_tables_types() {
         let appending = desk.error(&format!(".append T <| file('@wide.{format}')"));
         assert_says(&appending, &["`Size`", "extend_schema", "project-away"]);
         let advice = ["`Size`", ".create-merge table T (Size: long)", "project-away Size"];
-        assert_says(&desk.error(&format!(".ingest into table T ('@wide.{format}')")), &advice);
         assert_says(&by_client(&format!("@wide.{format}")).unwrap_err().to_string(), &advice);
         desk.rows(&format!(".append T <| file('@wide.{format}') | project-away Size"));
         assert_eq!(desk.rows("T | count"), json!([[5]]));
     }
+    assert_says(&desk.error(".ingest into table T ('@wide.csv')"), &[".create-merge table T (Size: long)"]);
+    assert_says(&desk.notices(".ingest into table T ('@wide.json')"), &["left out", "`Size`"]);
 }
 
 #[test]

@@ -47,6 +47,7 @@ pub struct Header<'a> {
     pub label: &'a str,
     /// `None` if it has the declared columns.
     pub names: Option<Vec<String>>,
+    pub is_delimited: bool,
 }
 
 impl FileSet {
@@ -78,14 +79,14 @@ impl FileSet {
     pub fn headers(&self) -> Result<Vec<Header<'_>>> {
         let mut headers = Vec::new();
         for member in &self.members {
-            headers.push(match member {
-                Member::Declared(part) => Header { label: part.file.label(), names: None },
+            let (file, names) = match member {
+                Member::Declared(part) => (&part.file, None),
                 Member::Named(file) => {
                     let columns = name_columns(file.label(), file.columns(), &self.options)?;
-                    let names = columns.into_iter().flatten().map(|column| column.name).collect();
-                    Header { label: file.label(), names: Some(names) }
+                    (file, Some(columns.into_iter().flatten().map(|column| column.name).collect()))
                 }
-            });
+            };
+            headers.push(Header { label: file.label(), names, is_delimited: file.delimited().is_some() });
         }
         Ok(headers)
     }
@@ -191,9 +192,11 @@ impl FileSet {
 /// Gives one file's columns the names that they have in the table.
 fn rename(columns: &mut [Option<NamedColumn>], template: &Template) {
     let fields = template.fields(columns.iter().flatten().map(|column| column.name.as_str()));
-    for (column, field) in columns.iter_mut().flatten().zip(fields) {
-        if let Some(field) = field {
-            column.name = field.name.to_string();
+    for (column, field) in columns.iter_mut().filter(|column| column.is_some()).zip(fields) {
+        match field {
+            Some(field) => column.iter_mut().for_each(|column| column.name = field.name.to_string()),
+            None if template.keeps_others => {}
+            None => *column = None,
         }
     }
 }

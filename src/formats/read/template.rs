@@ -9,13 +9,20 @@ pub struct Template {
     loose: LooseNames,
     /// The table's columns and a mapping's inputs, which take precedence.
     exact: HashMap<String, Field>,
+    /// Whether a file's other columns are read too.
+    pub keeps_others: bool,
 }
 
 impl Template {
     /// A file must spell the names of `inputs` exactly, and those of the `table` in any way.
     pub fn new(table: &Schema, inputs: &Schema) -> Template {
         let exact = table.iter().chain(inputs.iter()).map(|field| (field.name.to_string(), field.clone()));
-        Template { table: table.clone(), loose: LooseNames::new(table.names()), exact: exact.collect() }
+        Template {
+            table: table.clone(),
+            loose: LooseNames::new(table.names()),
+            exact: exact.collect(),
+            keeps_others: true,
+        }
     }
 
     /// The column that each of one file's `names` stands for. No two stand for the same.

@@ -41,6 +41,8 @@ impl File {
     }
 
     pub fn connect(&self) -> Connection {
+        // The first database changes how SQLite locks, which must not happen while this connection holds a lock.
+        Database::open(None, false).unwrap();
         Connection::open(self.path()).unwrap()
     }
 
