@@ -4,6 +4,7 @@ use indexmap::IndexSet;
 use jiter::Jiter;
 
 use super::input::Flaw;
+use super::strays::Strays;
 
 /// Kusto's own limit.
 pub(super) const MOST_COLUMNS: usize = 10_000;
@@ -26,6 +27,12 @@ pub(super) enum Spelling {
     /// With each quote written twice.
     DoubledQuotes,
     Backslashes,
+    /// With `\xNN` for a byte, as Zeek writes.
+    HexEscapes,
+    /// With a backslash before a bar, as in a CEF header.
+    EscapedBars,
+    /// Several lines, which may end in carriage returns.
+    Lines,
     /// In its quotes.
     JsonString,
     /// A JSON string that is read like a cell of a CSV file.
@@ -54,7 +61,10 @@ impl Slot {
         match self.spelling {
             Spelling::Plain => Cell::Text(written),
             Spelling::DoubledQuotes => Cell::Text(undouble(written, scratch)),
-            Spelling::Backslashes => Cell::Text(unescape(written, scratch)),
+            Spelling::Backslashes => Cell::Text(unescape(written, "tnr\\", scratch)),
+            Spelling::HexEscapes => Cell::Text(unescape_hex(written, scratch)),
+            Spelling::EscapedBars => Cell::Text(unescape(written, "|\\", scratch)),
+            Spelling::Lines => Cell::Text(with_line_feeds(written, scratch)),
             Spelling::JsonString => Cell::String(unquote(written, scratch)),
             Spelling::JsonText => Cell::Text(unquote(written, scratch)),
             Spelling::Json => Cell::Json(written),
@@ -80,6 +90,7 @@ pub(super) struct Grid<'a> {
     pub keys: Option<Names>,
     /// Whether a row without a cell has an empty string, and not a missing one.
     pub gaps_are_empty: bool,
+    pub strays: Option<Strays>,
 }
 
 pub(super) fn too_many_columns(at: usize) -> Flaw {
@@ -101,18 +112,63 @@ fn undouble<'s>(written: &str, scratch: &'s mut String) -> &'s str {
     scratch
 }
 
-fn unescape<'s>(written: &str, scratch: &'s mut String) -> &'s str {
+/// A backslash escapes the characters in `escapes`. Before any other, it stands for itself.
+pub(super) fn unescape<'s>(written: &'s str, escapes: &str, scratch: &'s mut String) -> &'s str {
+    if memchr::memchr(b'\\', written.as_bytes()).is_none() {
+        return written;
+    }
     scratch.clear();
     let mut chars = written.chars();
     while let Some(c) = chars.next() {
         match (c == '\\').then(|| chars.next()).flatten() {
             None => scratch.push(c),
+            Some(other) if !escapes.contains(other) => scratch.extend([c, other]),
             Some('t') => scratch.push('\t'),
             Some('n') => scratch.push('\n'),
             Some('r') => scratch.push('\r'),
-            Some('\\') => scratch.push('\\'),
-            Some(other) => scratch.extend([c, other]),
+            Some(other) => scratch.push(other),
         }
+    }
+    scratch
+}
+
+/// Escaped bytes that are not UTF-8 stay as they are written, since a string cannot hold them.
+pub(super) fn unescape_hex<'s>(written: &'s str, scratch: &'s mut String) -> &'s str {
+    if memchr::memchr(b'\\', written.as_bytes()).is_none() {
+        return written;
+    }
+    scratch.clear();
+    let mut rest = written;
+    while let Some(at) = rest.find('\\') {
+        scratch.push_str(&rest[..at]);
+        rest = &rest[at..];
+        let (c, length) = escaped_char(rest).unwrap_or(('\\', if rest.starts_with(r"\\") { 2 } else { 1 }));
+        scratch.push(c);
+        rest = &rest[length..];
+    }
+    scratch.push_str(rest);
+    scratch
+}
+
+/// The character that one to four `\xNN` spell at the start of `text`, and their length.
+fn escaped_char(text: &str) -> Option<(char, usize)> {
+    let mut bytes = [0; 4];
+    for (index, escape) in text.as_bytes().chunks(4).take(4).enumerate() {
+        hex::decode_to_slice(escape.strip_prefix(br"\x")?, &mut bytes[index..=index]).ok()?;
+        if let Ok(decoded) = str::from_utf8(&bytes[..=index]) {
+            return Some((decoded.chars().next()?, 4 * (index + 1)));
+        }
+    }
+    None
+}
+
+fn with_line_feeds<'s>(written: &str, scratch: &'s mut String) -> &'s str {
+    scratch.clear();
+    for (index, part) in written.split('\r').enumerate() {
+        if index > 0 && !part.starts_with('\n') {
+            scratch.push('\n');
+        }
+        scratch.push_str(part);
     }
     scratch
 }

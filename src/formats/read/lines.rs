@@ -1,7 +1,10 @@
 //! Plain text: a row for each line, or one for the whole file.
 
+use std::ops::Range;
+
 use super::grid::{Grid, Slot, Spelling};
 use super::input::{Flaw, line_end};
+use super::options::ReadOptions;
 use super::reader::{Opened, Opening};
 use super::survey::Survey;
 use super::text_file::{Cut, Records, TextFile};
@@ -66,22 +69,31 @@ fn one_column(text: &str, slots: Vec<Slot>) -> Grid<'_> {
 }
 
 /// Empty lines are held back until a line follows them, so those that end a file are left out.
-fn whole_lines(text: &[u8], end: u8, is_last: bool) -> usize {
+pub(super) fn whole_lines(text: &[u8], end: u8, is_last: bool) -> usize {
     let complete = if is_last { text.len() } else { memchr::memrchr(end, text).map_or(0, |at| at + 1) };
     let Some(last) = text[..complete].iter().rposition(|byte| !b"\r\n".contains(byte)) else { return 0 };
     memchr::memchr(end, &text[last..]).map_or(text.len(), |at| last + at + 1)
 }
 
 fn split_lines(text: &[u8], end: u8, keeps_empty: bool) -> Vec<Slot> {
-    let (mut slots, mut start) = (Vec::new(), 0);
-    for at in memchr::memchr_iter(end, text)
-        .chain(text.last().is_some_and(|last| *last != end).then_some(text.len()))
-    {
-        let stop = at - usize::from(text[start..at].ends_with(b"\r"));
-        if stop > start || keeps_empty {
-            slots.push(Slot::new(slots.len(), start, stop, Spelling::Plain));
-        }
-        start = at + 1;
-    }
-    slots
+    let lines = line_ranges(text, end).filter(|line| keeps_empty || !line.is_empty());
+    lines.enumerate().map(|(row, line)| Slot::new(row, line.start, line.end, Spelling::Plain)).collect()
+}
+
+/// Where each line lies, without its line end.
+pub(super) fn line_ranges(text: &[u8], end: u8) -> impl Iterator<Item = Range<usize>> {
+    let unended = text.last().is_some_and(|last| *last != end).then_some(text.len());
+    let mut next = 0;
+    memchr::memchr_iter(end, text).chain(unended).map(move |at| {
+        let start = std::mem::replace(&mut next, at + 1);
+        start..at - usize::from(text[start..at].ends_with(b"\r"))
+    })
+}
+
+/// The bytes of the lines that `skip` leaves out.
+pub(super) fn skipped(head: &[u8], options: &ReadOptions) -> Result<usize, Flaw> {
+    let Some(last) = options.skip.and_then(|lines| lines.checked_sub(1)) else { return Ok(0) };
+    let end = memchr::memchr_iter(line_end(head), head).nth(last);
+    end.map(|end| end + 1)
+        .ok_or_else(|| Flaw::new(head.len(), "`skip` passes the end of the file, or its first MiB"))
 }

@@ -10,6 +10,9 @@ use crate::source::Demand;
 use crate::stream::Stream;
 use crate::types::Schema;
 
+/// The most that is read of an input to open it: enough for the header of the widest table.
+pub(super) const HEAD_BYTES: usize = 1 << 20;
+
 /// What a format is given to open one input.
 pub(super) struct Opening<'a> {
     pub input: Input,

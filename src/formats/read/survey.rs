@@ -8,12 +8,11 @@ use super::evidence::Evidence;
 use super::grid::Names;
 use crate::types::{Field, Type};
 
-/// What one chunk shows.
+/// What one section of a chunk shows.
 pub(super) struct Finding {
     /// The columns' names, where the records name them.
     pub keys: Option<Names>,
     pub columns: Vec<Evidence>,
-    pub is_last: bool,
 }
 
 #[derive(Default)]
@@ -24,7 +23,8 @@ pub(super) struct Survey {
     declared: usize,
     /// How many of the first chunks are merged. Order decides that of the keys, and an error's example.
     merged: usize,
-    waiting: BTreeMap<usize, Finding>,
+    /// With whether the chunk is the last.
+    waiting: BTreeMap<usize, (Vec<Finding>, bool)>,
     is_complete: bool,
     /// A chunk has shown a new column, or given a type to one that had no values.
     pub has_new_columns: bool,
@@ -49,6 +49,13 @@ impl Survey {
         Survey { declared: keyed.len(), keyed, ..Survey::default() }
     }
 
+    /// For the first header of a log. Later ones may add columns, and give these other types.
+    pub fn of_header(names: &[String], types: &[Type]) -> Survey {
+        let evidence =
+            (0..).map(|index| types.get(index).copied().map(Evidence::of_type).unwrap_or_default());
+        Survey { keyed: names.iter().cloned().zip(evidence).collect(), ..Survey::default() }
+    }
+
     pub fn is_complete(&self) -> bool {
         self.is_complete
     }
@@ -61,9 +68,14 @@ impl Survey {
         self.placed.len() + self.keyed.len()
     }
 
-    /// Per column that goes by position, whether a further value could change its type.
-    pub fn undecided(&self) -> Vec<bool> {
-        self.placed.iter().map(|(_, evidence)| !evidence.is_text()).collect()
+    /// Per key, or else per column that goes by position, whether a further value could change its type.
+    pub fn undecided(&self, keys: Option<&[String]>) -> Vec<bool> {
+        match keys {
+            Some(keys) => {
+                keys.iter().map(|key| !self.keyed.get(key).is_some_and(Evidence::is_text)).collect()
+            }
+            None => self.placed.iter().map(|(_, evidence)| !evidence.is_text()).collect(),
+        }
     }
 
     /// Each column's name as written, and the evidence so far.
@@ -71,27 +83,29 @@ impl Survey {
         self.placed.iter().cloned().chain(self.keyed.clone()).collect()
     }
 
-    pub fn record(&mut self, chunk: usize, finding: Finding) {
+    pub fn record(&mut self, chunk: usize, findings: Vec<Finding>, is_last: bool) {
         if self.lacks(chunk) {
-            self.waiting.insert(chunk, finding);
+            self.waiting.insert(chunk, (findings, is_last));
         }
-        while let Some(Finding { keys, columns, is_last }) = self.waiting.remove(&self.merged) {
+        while let Some((findings, is_last)) = self.waiting.remove(&self.merged) {
             let (width, mut gives_type) = (self.width(), false);
             let mut merge = |total: &mut Evidence, found: &Evidence| {
                 gives_type |= total.is_blank() && found.suggests_type();
                 total.merge(found);
             };
-            match keys {
-                Some(keys) => {
-                    for (key, found) in std::iter::zip(keys, &columns) {
-                        let entry = self.keyed.entry(key);
-                        if entry.index() >= self.declared {
-                            merge(entry.or_default(), found);
+            for Finding { keys, columns } in findings {
+                match keys {
+                    Some(keys) => {
+                        for (key, found) in std::iter::zip(keys, &columns) {
+                            let entry = self.keyed.entry(key);
+                            if entry.index() >= self.declared {
+                                merge(entry.or_default(), found);
+                            }
                         }
                     }
+                    None => std::iter::zip(&mut self.placed, &columns)
+                        .for_each(|((_, total), found)| merge(total, found)),
                 }
-                None => std::iter::zip(&mut self.placed, &columns)
-                    .for_each(|((_, total), found)| merge(total, found)),
             }
             self.has_new_columns |= self.merged > 0 && (gives_type || self.width() > width);
             (self.merged, self.is_complete) = (self.merged + 1, is_last);

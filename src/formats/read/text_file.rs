@@ -1,21 +1,34 @@
 //! A file in any text format, read in chunks. The first pass over a chunk also notes the evidence on its columns.
 
+use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard};
+
+use foldhash::HashSet;
 
 use super::evidence::Evidence;
 use super::grid::{Grid, MOST_COLUMNS, Slot, too_many_columns};
 use super::input::{Chunk, Flaw, Input, utf8};
 use super::reader::{Opening, Reach, Reader};
+use super::strays::Tally;
 use super::survey::{Finding, Survey};
-use super::targets::Targets;
+use super::targets::{Target, Targets};
 use crate::error::{Error, Result};
 use crate::runtime::{Control, lock};
 use crate::source::Demand;
 use crate::stream::{Emit, Stream, Task};
-use crate::types::Column;
+use crate::types::{Column, Type};
 
 /// As the `cut` of [`Input::chunks`].
 pub(super) type Cut = Box<dyn FnMut(&mut [u8], bool) -> Result<usize, Flaw> + Send>;
+
+/// Is given the chunks of one pass in order, and parts each into sections.
+pub(super) type Sectioner<'a> = Box<dyn FnMut(&Chunk) -> Result<Vec<Section>> + 'a>;
+
+/// Bytes of a chunk that are all read one way, such as the lines under one header of a log.
+pub(super) struct Section {
+    pub range: Range<usize>,
+    pub records: Arc<dyn Records>,
+}
 
 /// What is particular to one text format: where its records end, and where their cells lie.
 pub(super) trait Records: Send + Sync + 'static {
@@ -25,8 +38,23 @@ pub(super) trait Records: Send + Sync + 'static {
     /// For one pass over the text.
     fn cutter(&self) -> Cut;
 
-    /// Of the columns that go by position, only those that are `wanted` need cells.
+    /// Of the columns that are known before the text is split, only those that are `wanted` need cells.
     fn split<'t>(&self, text: &'t str, wanted: &[bool]) -> Result<Grid<'t>, Flaw>;
+
+    /// Reads one column of a grid that `split` has made.
+    fn column(&self, grid: &Grid, index: usize, target: &Target) -> Result<Column, Flaw> {
+        target.reading.column(&target.key, grid, &grid.columns[index])
+    }
+
+    /// For a format in which earlier text decides how later text is read. `wanted` has the columns of a scan.
+    fn sectioner<'a>(&'a self, _: &'a Input, _wanted: &[bool], _: &'a Control) -> Option<Sectioner<'a>> {
+        None
+    }
+
+    /// The types that a section's header gives its columns, if it does.
+    fn types(&self) -> &[Type] {
+        &[]
+    }
 
     /// The bytes before the first record.
     fn skip(&self) -> usize {
@@ -47,7 +75,7 @@ pub(super) trait Records: Send + Sync + 'static {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Naming {
     ByPosition,
-    /// Each record names its values.
+    /// Each record names its values, or each section its columns.
     ByKey,
     /// The file declares its columns' names and types.
     Declared,
@@ -55,11 +83,17 @@ pub(super) enum Naming {
 
 pub(super) struct TextFile {
     input: Input,
-    records: Box<dyn Records>,
+    records: Arc<dyn Records>,
     /// Fixed, so that every pass numbers the chunks alike.
     chunk_bytes: usize,
     may_use_comma: bool,
     survey: Mutex<Survey>,
+}
+
+/// A chunk, and how its bytes are read.
+struct Piece {
+    chunk: Chunk,
+    sections: Vec<Section>,
 }
 
 impl Reader for TextFile {
@@ -72,28 +106,37 @@ impl Reader for TextFile {
     }
 
     fn scan<'a>(&'a self, targets: Targets<'a>, _: &Demand, control: &'a Control) -> Result<Stream<'a>> {
-        let wanted = targets.wanted();
-        self.tasks(control, move |chunk, emit| {
-            let undecided = self.undecided_in(chunk);
-            let is_needed = |(column, wanted): (usize, &bool)| {
-                *wanted || undecided.as_ref().is_some_and(|undecided| undecided.get(column) == Some(&true))
-            };
-            let grid = self.split(chunk, &wanted.iter().enumerate().map(is_needed).collect::<Vec<_>>())?;
-            let mut columns = vec![None; grid.columns.len()];
-            let batch = targets.batch(grid.rows, control, |index, target| {
-                let index = grid.keys.as_ref().map_or(Some(index), |keys| keys.get_index_of(&target.key));
-                let Some(index) = index.filter(|&index| index < columns.len()) else { return Ok(None) };
-                let column = target.reading.column(&target.key, &grid, &grid.columns[index]);
-                columns[index] = Some(column.map_err(|flaw| self.input.locate(chunk, flaw))?);
-                Ok(columns[index].clone())
-            })?;
-            if undecided.is_some() {
-                self.record(chunk, grid, &columns)?;
+        let tally = Tally::new(control);
+        self.tasks(&targets.wanted(), control, move |piece, emit| {
+            let needs_evidence = self.findings().lacks(piece.chunk.number);
+            let (mut batches, mut findings) = (Vec::new(), Vec::new());
+            for section in &piece.sections {
+                let mut needed = self.wanted_in(section, &targets);
+                if needs_evidence {
+                    let undecided = self.undecided_in(section);
+                    needed.iter_mut().zip(undecided).for_each(|(needed, undecided)| *needed |= undecided);
+                }
+                let grid = self.split(piece, section, &needed)?;
+                let mut columns = vec![None; grid.columns.len()];
+                batches.push(targets.batch(grid.rows, control, |index, target| {
+                    let index = grid.keys.as_ref().map_or(Some(index), |keys| keys.get_index_of(&target.key));
+                    let Some(index) = index.filter(|&index| index < columns.len()) else { return Ok(None) };
+                    let column = section.records.column(&grid, index, target);
+                    columns[index] = Some(column.map_err(|flaw| self.locate(piece, section, flaw))?);
+                    Ok(columns[index].clone())
+                })?);
+                tally.add(&piece.chunk, grid.strays, |flaw| self.locate(piece, section, flaw));
+                if needs_evidence {
+                    findings.push(self.finding(section, grid, &columns));
+                }
+            }
+            if needs_evidence {
+                self.record(&piece.chunk, findings)?;
                 if self.has_stopped_scan() {
                     return Err(Error::replan());
                 }
             }
-            batch.split(control.batch_rows).try_for_each(emit)
+            batches.into_iter().flat_map(|batch| batch.split(control.batch_rows)).try_for_each(emit)
         })
     }
 
@@ -119,9 +162,9 @@ impl Reader for TextFile {
     fn survey(&self, reach: Reach, control: &Control) -> Result<()> {
         match reach {
             _ if self.is_surveyed() => Ok(()),
-            Reach::Start => self.chunks(control)?.take(1).try_for_each(|chunk| self.survey_chunk(&chunk?)),
+            Reach::Start => self.pieces(&[], control)?.take(1).try_for_each(|it| self.survey_piece(&it?)),
             Reach::Whole => {
-                let tasks = self.tasks(control, |chunk, _| self.survey_chunk(chunk))?;
+                let tasks = self.tasks(&[], control, |piece, _| self.survey_piece(piece))?;
                 tasks.batches(control).try_for_each(|batch| batch.map(drop))
             }
         }
@@ -147,19 +190,22 @@ impl TextFile {
             control.batch_rows.saturating_mul(32).min(control.buffer_bytes().clamp(8 << 10, 8 << 20) / 4);
         let may_use_comma =
             options.decimal_comma == Some(true) || matches!(records.delimited(), Some((b';' | b'\t', _)));
-        TextFile { input, records: Box::new(records), chunk_bytes, may_use_comma, survey: survey.into() }
+        TextFile { input, records: Arc::new(records), chunk_bytes, may_use_comma, survey: survey.into() }
     }
 
     /// The same file, before any scan of it, with its records split another way.
     pub fn with_records(self, records: impl Records) -> TextFile {
-        TextFile { records: Box::new(records), ..self }
+        TextFile { records: Arc::new(records), ..self }
     }
 
     /// What `find` makes of the first chunk that it accepts.
     pub fn find_map<T>(&self, control: &Control, find: impl Fn(&Grid) -> Option<T>) -> Result<Option<T>> {
-        for chunk in self.chunks(control)? {
-            if let Some(found) = find(&self.split(&chunk?, &[])?) {
-                return Ok(Some(found));
+        for piece in self.pieces(&[], control)? {
+            let piece = piece?;
+            for section in &piece.sections {
+                if let Some(found) = find(&self.split(&piece, section, &[])?) {
+                    return Ok(Some(found));
+                }
             }
         }
         Ok(None)
@@ -172,50 +218,94 @@ impl TextFile {
     /// A task for each chunk.
     fn tasks<'a>(
         &'a self,
+        wanted: &[bool],
         control: &'a Control,
-        work: impl Fn(&Chunk, Emit) -> Result<()> + Send + Sync + 'a,
+        work: impl Fn(&Piece, Emit) -> Result<()> + Send + Sync + 'a,
     ) -> Result<Stream<'a>> {
         let work = Arc::new(work);
-        Ok(Stream::new(self.chunks(control)?.map(move |chunk| {
-            let (chunk, work) = (chunk?, work.clone());
-            let held_bytes = chunk.bytes.len();
-            Ok(Task::new(move |emit| work(&chunk, emit)).holding(held_bytes))
+        Ok(Stream::new(self.pieces(wanted, control)?.map(move |piece| {
+            let (piece, work) = (piece?, work.clone());
+            let held_bytes = piece.chunk.bytes.len();
+            Ok(Task::new(move |emit| work(&piece, emit)).holding(held_bytes))
         })))
     }
 
-    /// The columns to examine, unless the chunk has been surveyed.
-    fn undecided_in(&self, chunk: &Chunk) -> Option<Vec<bool>> {
-        let survey = self.findings();
-        survey.lacks(chunk.number).then(|| survey.undecided())
+    fn wanted_in(&self, section: &Section, targets: &Targets) -> Vec<bool> {
+        let Some(keys) = section.keys() else { return targets.wanted() };
+        let wanted: HashSet<&String> = targets.columns.iter().flatten().map(|target| &target.key).collect();
+        keys.iter().map(|key| wanted.contains(key)).collect()
     }
 
-    fn survey_chunk(&self, chunk: &Chunk) -> Result<()> {
-        let Some(undecided) = self.undecided_in(chunk) else { return Ok(()) };
-        self.record(chunk, self.split(chunk, &undecided)?, &[])
+    /// The columns whose cells could still change their types.
+    fn undecided_in(&self, section: &Section) -> Vec<bool> {
+        match section.keys() {
+            Some(keys) if !section.records.types().is_empty() => vec![false; keys.len()],
+            keys => self.findings().undecided(keys),
+        }
+    }
+
+    fn survey_piece(&self, piece: &Piece) -> Result<()> {
+        if !self.findings().lacks(piece.chunk.number) {
+            return Ok(());
+        }
+        let findings = piece.sections.iter().map(|section| {
+            Ok(self.finding(section, self.split(piece, section, &self.undecided_in(section))?, &[]))
+        });
+        self.record(&piece.chunk, findings.collect::<Result<_>>()?)
     }
 
     /// `read` has the columns that a scan has made of the cells.
-    fn record(&self, chunk: &Chunk, grid: Grid, read: &[Option<Column>]) -> Result<()> {
-        let evidence = |(index, slots): (usize, &Vec<Slot>)| {
-            Evidence::of_cells(&grid, slots, read.get(index).and_then(Option::as_ref), self.may_use_comma)
+    fn finding(&self, section: &Section, grid: Grid, read: &[Option<Column>]) -> Finding {
+        let evidence = |(index, slots): (usize, &Vec<Slot>)| match section.records.types().get(index) {
+            Some(&ty) => Evidence::of_type(ty),
+            None => {
+                Evidence::of_cells(&grid, slots, read.get(index).and_then(Option::as_ref), self.may_use_comma)
+            }
         };
-        let columns = grid.columns.iter().enumerate().map(evidence).collect();
+        Finding { columns: grid.columns.iter().enumerate().map(evidence).collect(), keys: grid.keys }
+    }
+
+    fn record(&self, chunk: &Chunk, findings: Vec<Finding>) -> Result<()> {
         let mut survey = self.findings();
-        survey.record(chunk.number, Finding { keys: grid.keys, columns, is_last: chunk.is_last });
+        survey.record(chunk.number, findings, chunk.is_last);
         if survey.width() > MOST_COLUMNS {
             return Err(self.input.locate(&Chunk::at_start(Vec::new()), too_many_columns(0)));
         }
         Ok(())
     }
 
-    fn chunks<'a>(&'a self, control: &'a Control) -> Result<impl Iterator<Item = Result<Chunk>> + 'a> {
-        let chunks =
-            self.input.chunks(self.records.skip(), self.chunk_bytes, self.records.cutter(), control)?;
-        Ok(chunks.map(|chunk| control.check().and(chunk)))
+    fn pieces<'a>(
+        &'a self,
+        wanted: &[bool],
+        control: &'a Control,
+    ) -> Result<impl Iterator<Item = Result<Piece>> + use<'a>> {
+        let TextFile { input, records, .. } = self;
+        let chunks = input.chunks(records.skip(), self.chunk_bytes, records.cutter(), control)?;
+        let mut sectioner = records.sectioner(input, wanted, control);
+        Ok(chunks.map(move |chunk| {
+            let chunk = control.check().and(chunk)?;
+            let sections = match &mut sectioner {
+                Some(sectioner) => sectioner(&chunk)?,
+                None => vec![Section { range: 0..chunk.bytes.len(), records: records.clone() }],
+            };
+            Ok(Piece { chunk, sections })
+        }))
     }
 
-    fn split<'c>(&self, chunk: &'c Chunk, wanted: &[bool]) -> Result<Grid<'c>> {
-        let grid = utf8(&chunk.bytes).and_then(|text| self.records.split(text, wanted));
-        grid.map_err(|flaw| self.input.locate(chunk, flaw))
+    fn split<'c>(&self, piece: &'c Piece, section: &Section, wanted: &[bool]) -> Result<Grid<'c>> {
+        let text = utf8(&piece.chunk.bytes[section.range.clone()]);
+        let grid = text.and_then(|text| section.records.split(text, wanted));
+        grid.map_err(|flaw| self.locate(piece, section, flaw))
+    }
+
+    fn locate(&self, piece: &Piece, section: &Section, flaw: Flaw) -> Error {
+        self.input.locate(&piece.chunk, Flaw { at: section.range.start + flaw.at, ..flaw })
+    }
+}
+
+impl Section {
+    /// The names in its header, if its columns are merged with other sections' by name.
+    fn keys(&self) -> Option<&[String]> {
+        self.records.delimited().filter(|_| self.records.naming() == Naming::ByKey).map(|(_, names)| names)
     }
 }

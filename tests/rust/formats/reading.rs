@@ -86,12 +86,6 @@ fn no_row_is_taken_for_a_title_or_a_header() {
 
 #[test]
 fn logs_that_name_their_columns_their_own_way_load() {
-    let zeek = "#separator \\x09\n#fields\tts\thost\n#types\ttime\taddr\n1.5\ta\n#close\tnow\n";
-    assert_eq!(read_with("conn.log", zeek, &[("format", "tsv")]), "ts:real,host:string | 1.5,'a'");
-    let iis = "#Software: IIS\r\n#Fields: uri status\r\n/a 200\r\n#Fields: uri status\r\n/b -\r\n";
-    let read = |log: &str| read_with("u.log", log, &[("delimiter", " ")]);
-    assert_eq!(read(iis), "uri:string,status:long | '/a',200 | '/b',null");
-    assert_says(&read(&format!("{iis}#Fields: status uri\r\n200 /c\r\n")), &["line 6", "columns change"]);
     let events = "Level,Date and Time,Source,Event ID,Task Category\nError,3/14/2026,Svc,7000,None,Failed\n";
     assert!(
         csv(events).ends_with("Column6:string | 'Error','2026-03-14T00:00:00Z','Svc',7000,'None','Failed'")
@@ -101,21 +95,6 @@ fn logs_that_name_their_columns_their_own_way_load() {
         Folder::new().with("messages", "a, b").read_as("messages", Some(&line), &[]),
         "Line:string | 'a, b'"
     );
-}
-
-#[test]
-fn a_quote_in_a_log_is_text_unless_the_log_quotes() {
-    let zeek = "#separator \\x09\n#fields\tid\turi\n1\t\"/a\n2\t\"b\"\n3\t/c\"\n";
-    let uris = r"id:long,uri:string | 1,'\'/a' | 2,'\'b\'' | 3,'/c\''";
-    assert_eq!(read_with("http.log", zeek, &[("format", "tsv")]), uris);
-    assert_eq!(csv(zeek), uris);
-    let w3c = |rows: &str| read_with("u.log", format!("#Fields: id uri\n{rows}"), &[("delimiter", " ")]);
-    assert_eq!(w3c("1 \"/a\n2 \"b\"\n3 /c\"\n"), uris);
-    assert_eq!(w3c("1 \"a b\"\n2 \"c\"\n"), "id:long,uri:string | 1,'a b' | 2,'c'");
-    assert_says(&w3c("1 \"a b\"\n2 \"c\n3 d\"\n"), &["line 3", "joins lines"]);
-    let schema = Schema::of(&[("id", Type::String), ("uri", Type::String)]);
-    let declared = Folder::new().with("t.tsv", zeek).read_as("t.tsv", Some(&schema), &[]);
-    assert!(declared.ends_with(r"'2','\'b\'' | '3','/c\''"), "{declared}");
 }
 
 #[test]

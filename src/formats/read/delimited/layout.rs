@@ -4,6 +4,7 @@ use super::sample::Sample;
 use super::split::{Dialect, Escaping, Fields, Marks, SAY_UNQUOTED};
 use crate::formats::read::grid::{Grid, MOST_COLUMNS, Slot, too_many_columns};
 use crate::formats::read::input::{Flaw, line_end, not_utf8, utf8};
+use crate::formats::read::lines::skipped;
 use crate::formats::read::options::ReadOptions;
 
 /// Windows' Event Viewer names every column but the last, the message.
@@ -17,8 +18,6 @@ pub(super) struct Layout {
     pub names: Vec<String>,
     /// The fields that each record must have. Under a declared schema there is no such rule, as in Kusto.
     least_fields: Option<usize>,
-    /// The comment that names the columns. In such a file, any line that starts with `#` is a comment.
-    directive: Option<Vec<u8>>,
     /// Nobody has said that the file quotes its fields.
     doubts_quotes: bool,
 }
@@ -40,14 +39,7 @@ impl Layout {
 
     fn new(dialect: Dialect, skip: usize, names: Vec<String>, options: &ReadOptions) -> Layout {
         let named = names.iter().rposition(|name| !name.is_empty()).map_or(names.len(), |last| last + 1);
-        Layout {
-            dialect,
-            skip,
-            names,
-            least_fields: Some(named),
-            directive: None,
-            doubts_quotes: options.quoted.is_none(),
-        }
+        Layout { dialect, skip, names, least_fields: Some(named), doubts_quotes: options.quoted.is_none() }
     }
 
     pub fn detect(head: &[u8], mut usual: Dialect, options: &ReadOptions) -> Result<Layout, Flaw> {
@@ -65,11 +57,6 @@ impl Layout {
             if fit > best || fit == best && fit.0 > 1 && other.has_decimal_commas() {
                 sample = other;
             }
-        }
-        if let Some(record) = sample.directive() {
-            let names = record.cells[1..].iter().filter(|name| !name.is_empty()).cloned().collect();
-            let directive = Some(head[record.start..record.end].trim_ascii().into());
-            return Ok(Layout { directive, ..Layout::new(sample.dialect, record.end, names, options) });
         }
         let is_told = options.header == Some(false) || options.skip.is_some();
         let Some(first) = (if is_told { sample.first_filled() } else { sample.header() }) else {
@@ -129,10 +116,6 @@ impl Layout {
         let mut rows = 0;
         while !fields.is_over() {
             let start = fields.at;
-            if let Some(directive) = self.directive.as_deref().filter(|_| bytes[start] == b'#') {
-                fields.at = comment_end(bytes, start, directive)?;
-                continue;
-            }
             let (mut count, mut filled) = (0, 0);
             loop {
                 let field = fields.next(rows)?;
@@ -167,7 +150,7 @@ impl Layout {
             }
             rows += 1;
         }
-        Ok(Grid { text, rows, columns, keys: None, gaps_are_empty: true })
+        Ok(Grid { text, rows, columns, gaps_are_empty: true, ..Grid::default() })
     }
 
     /// Many programs write tabs or spaces without quoting. A quoted cell of several lines would hardly have just as
@@ -176,7 +159,8 @@ impl Layout {
         let (record, width) = (record.strip_suffix(b"\n").unwrap_or(record), self.names.len());
         let is_row = |line: &[u8]| memchr::memchr_iter(self.dialect.delimiter, line).count() + 1 == width;
         memchr::memchr(b'\n', record).is_some()
-            && (self.directive.is_some() || width > 2 && record.split(|&byte| byte == b'\n').all(is_row))
+            && width > 2
+            && record.split(|&byte| byte == b'\n').all(is_row)
     }
 
     /// A spreadsheet's empty row has all of its `count` fields quoted, or none. One quoted field marks a
@@ -190,41 +174,4 @@ impl Layout {
         let is_all_quoted = || memchr::memchr_iter(b'"', record).count() == 2 * count;
         record.iter().all(is_padding) || may_have_fields && filled == 0 && count > 1 && is_all_quoted()
     }
-}
-
-/// Zeek never quotes, nor do most writers of W3C logs, so a quote there is a remote client's text. The others, such
-/// as proxies and Exchange, show it by commas between their names, or by a line with more fields than names.
-pub(super) fn is_unquoted_log(head: &[u8]) -> bool {
-    let lines = || head.split(|&byte| byte == b'\n' || byte == b'\r').filter(|line| !line.is_empty());
-    let is_blank = |byte: &u8| b" \t".contains(byte);
-    let mut comments = lines().take_while(|line| line.starts_with(b"#"));
-    let Some(names) = comments.find(|line| line.starts_with(b"#fields\t") || line.starts_with(b"#Fields:"))
-    else {
-        return false;
-    };
-    let width = names.split(is_blank).filter(|name| !name.is_empty()).count() - 1;
-    let needs_quotes = |line: &[u8]| {
-        let delimiter = if line.contains(&b'\t') { b'\t' } else { b' ' };
-        let fields = || memchr::memchr_iter(delimiter, line.trim_ascii_end()).count() + 1;
-        !line.starts_with(b"#") && memchr::memchr(b'"', line).is_some() && fields() > width
-    };
-    names.starts_with(b"#fields") || !names.contains(&b',') && !lines().any(needs_quotes)
-}
-
-/// The bytes of the lines that `skip` leaves out.
-fn skipped(head: &[u8], options: &ReadOptions) -> Result<usize, Flaw> {
-    let Some(last) = options.skip.and_then(|lines| lines.checked_sub(1)) else { return Ok(0) };
-    let end = memchr::memchr_iter(line_end(head), head).nth(last);
-    end.map(|end| end + 1)
-        .ok_or_else(|| Flaw::new(head.len(), "`skip` passes the end of the file, or its first MiB"))
-}
-
-/// A log names its columns again after a restart, and they must be the same.
-fn comment_end(text: &[u8], start: usize, directive: &[u8]) -> Result<usize, Flaw> {
-    let end = memchr::memchr2(b'\r', b'\n', &text[start..]).map_or(text.len(), |length| start + length);
-    let comment = text[start..end].trim_ascii();
-    if comment.get(.."#fields".len()) == directive.get(.."#fields".len()) && comment != directive {
-        return Err(Flaw::new(start, "the columns change here").hint("split the file at this line"));
-    }
-    Ok(end)
 }

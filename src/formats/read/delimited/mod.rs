@@ -3,7 +3,7 @@
 mod identifier;
 mod layout;
 mod sample;
-mod split;
+pub(super) mod split;
 
 use self::layout::Layout;
 use self::split::Escaping;
@@ -14,8 +14,8 @@ use super::survey::Survey;
 use super::text_file::{Cut, Records, TextFile};
 
 /// `delimiter` is the format's usual one.
-pub(super) fn open(opening: Opening, delimiter: u8) -> Opened {
-    let is_quoted = opening.options.quoted.unwrap_or_else(|| !layout::is_unquoted_log(&opening.head));
+pub(super) fn open(opening: Opening, delimiter: u8, usually_quotes: bool) -> Opened {
+    let is_quoted = opening.options.quoted.unwrap_or(usually_quotes);
     open_with(opening, delimiter, if is_quoted { Escaping::Quotes } else { Escaping::None })
 }
 

@@ -138,12 +138,6 @@ impl Sample {
         header.has_only_names() && rows.iter().flat_map(|row| &row.cells).any(is_fraction)
     }
 
-    /// The `#fields` line of a Zeek log, or the `#Fields:` line of a W3C one.
-    pub fn directive(&self) -> Option<&Record> {
-        let mut comments = self.records.iter().take_while(|record| record.starts_with("#"));
-        comments.find(|record| ["#fields", "#Fields:"].contains(&record.cells[0].as_str()))
-    }
-
     /// Whether a record is as much like a pivot table's header, such as `host,200,404`, as like its rows.
     pub fn may_head_pivot(&self, index: usize) -> bool {
         let cells = &self.records[index].cells;

@@ -6,11 +6,10 @@ use crate::formats::read::grid::{Slot, Spelling};
 use crate::formats::read::input::Flaw;
 use crate::types::pack_bits;
 
-pub(super) const SAY_UNQUOTED: &str =
-    "if this file does not quote its fields, say so with file(path, quoted=false)";
+pub const SAY_UNQUOTED: &str = "if this file does not quote its fields, say so with file(path, quoted=false)";
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Dialect {
+pub struct Dialect {
     pub delimiter: u8,
     pub escaping: Escaping,
     /// Spaces after a delimiter are only for the eye.
@@ -19,7 +18,7 @@ pub(super) struct Dialect {
 
 /// How a field can hold a delimiter or a line end.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Escaping {
+pub enum Escaping {
     Quotes,
     Backslashes,
     /// It cannot, and a quote is a character like any other.
@@ -89,7 +88,7 @@ fn closing_quote(text: &[u8], mut at: usize) -> Option<usize> {
 }
 
 /// One bit per byte of text, so that finding the next byte of interest takes no loop over the bytes.
-pub(super) struct Marks {
+pub struct Marks {
     ends: Bitmap,
     quotes: Bitmap,
 }
@@ -114,7 +113,7 @@ fn bits_from(bits: &[u8], at: usize) -> u64 {
     rest.first_chunk().map_or_else(last, |word| u64::from_le_bytes(*word)) >> (at % 8)
 }
 
-pub(super) struct Fields<'a> {
+pub struct Fields<'a> {
     text: &'a [u8],
     ends: &'a [u8],
     quotes: &'a [u8],
@@ -122,7 +121,7 @@ pub(super) struct Fields<'a> {
     pub at: usize,
 }
 
-pub(super) struct Field {
+pub struct Field {
     pub slot: Slot,
     pub ends_record: bool,
 }

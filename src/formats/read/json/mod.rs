@@ -1,10 +1,12 @@
 //! JSON: a record per line, an array of records, records in an envelope, and query responses.
 
+mod detect;
 mod framing;
 mod records;
 mod response;
 mod syntax;
 
+pub(super) use self::detect::{is_document, is_lines, starts_records};
 use self::framing::Framer;
 use self::response::Response;
 use super::grid::Grid;
@@ -13,11 +15,6 @@ use super::reader::{Opened, Opening};
 use super::survey::Survey;
 use super::text_file::{Cut, Naming, Records, TextFile};
 use crate::types::{Field, replace_lone_surrogates};
-
-pub(super) fn starts_records(head: &[u8]) -> bool {
-    let mut marks = head.iter().filter(|byte| !byte.is_ascii_whitespace());
-    matches!((marks.next(), marks.next()), (Some(b'{'), Some(b'"')) | (Some(b'['), Some(b'{')))
-}
 
 pub(super) fn open(mut opening: Opening) -> Opened {
     replace_lone_surrogates(&mut opening.head);

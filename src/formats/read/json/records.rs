@@ -33,7 +33,7 @@ pub(super) fn split_objects(text: &str, is_cli_output: bool) -> Result<Grid<'_>,
         }
         Ok(())
     })?;
-    Ok(Grid { text, rows, columns, keys: Some(keys), gaps_are_empty: false })
+    Ok(Grid { text, rows, columns, keys: Some(keys), ..Grid::default() })
 }
 
 /// Splits arrays of `width` values by position.
@@ -55,7 +55,7 @@ pub(super) fn split_rows(text: &str, width: usize) -> Result<Grid<'_>, Flaw> {
             Err(Flaw::new(start, format!("a row of {count}, where the table has {width} columns")))
         }
     })?;
-    Ok(Grid { text, rows, columns, keys: None, gaps_are_empty: false })
+    Ok(Grid { text, rows, columns, ..Grid::default() })
 }
 
 /// Whether every row is marked as the Azure CLI marks them, and holds only strings.

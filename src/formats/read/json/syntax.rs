@@ -21,11 +21,12 @@ pub(super) fn ends_early(error: &JiterError) -> bool {
 
 /// `start` is where the parser's text begins.
 pub(super) fn invalid(start: usize, error: &JiterError) -> Flaw {
-    match &error.error_type {
+    let flaw = match &error.error_type {
         _ if ends_early(error) => Flaw::new(start, "the JSON that starts here is cut short"),
         JiterErrorType::JsonError(JsonErrorType::RecursionLimitExceeded) => {
             Flaw::new(start, format!("the JSON nests more than {MAX_JSON_DEPTH} levels deep"))
         }
         reason => Flaw::new(start + error.index, format!("not valid JSON: {reason}")),
-    }
+    };
+    flaw.hint("to read the file as lines, use format='txt', and `parse_json` on those that are JSON")
 }
