@@ -9,6 +9,7 @@ use self::layout::Layout;
 use self::split::Escaping;
 use super::grid::Grid;
 use super::input::{Chunk, Flaw};
+use super::options::ReadOptions;
 use super::reader::{Opened, Opening};
 use super::survey::Survey;
 use super::text_file::{Cut, Records, TextFile};
@@ -21,6 +22,13 @@ pub(super) fn open(opening: Opening, delimiter: u8) -> Opened {
 
 pub(super) fn open_escaped(opening: Opening) -> Opened {
     open_with(opening, b'\t', Escaping::Backslashes)
+}
+
+/// The column names of a CSV table that starts in `head`, and the place of its first row of data.
+pub(super) fn find_header(head: &[u8], options: &ReadOptions) -> Result<(Vec<String>, usize), Flaw> {
+    let dialect = split::Dialect { delimiter: b',', escaping: Escaping::Quotes, is_spaced: false };
+    let options = ReadOptions { delimiter: Some(b','), ..options.clone() };
+    Layout::detect(head, dialect, &options).map(|layout| (layout.names, layout.skip))
 }
 
 fn open_with(opening: Opening, delimiter: u8, escaping: Escaping) -> Opened {
