@@ -11,10 +11,10 @@ use arrow_ipc::reader::{read_dictionary, read_footer_length, read_record_batch};
 use arrow_ipc::{MessageHeader, MetadataVersion, convert, root_as_footer, root_as_message};
 use arrow_schema::{DataType, Field, SchemaRef, UnionMode};
 
-use super::guard::{Damaged, guarded, read_claimed, require};
 use super::scan::{Decoded, Scan};
 use crate::error::Result;
 use crate::formats::arrow::bridge;
+use crate::formats::read::input::guard::{Damaged, guarded, read_claimed, require};
 use crate::formats::read::input::{Input, Stored};
 use crate::runtime::memory::claim;
 use crate::stream::{Emit, Stream, Task};
@@ -77,7 +77,7 @@ impl IpcFile {
     }
 
     pub fn scan<'a>(&'a self, scan: Arc<Scan<'a>>) -> Result<Stream<'a>> {
-        let input = scan.input;
+        let input = scan.input.clone();
         let stored = input.stored().map_err(|error| input.failed(&error))?;
         let (mut messages, mut dictionaries) = (self.messages.clone(), Arc::<Dictionaries>::default());
         let mut next_task = move || {
@@ -102,7 +102,7 @@ impl IpcFile {
             }
             Ok(None)
         };
-        Ok(Stream::new(std::iter::from_fn(move || guarded(input, None, &mut next_task).transpose())))
+        Ok(Stream::new(std::iter::from_fn(move || guarded(&input, None, &mut next_task).transpose())))
     }
 
     fn read_batch(
@@ -113,7 +113,7 @@ impl IpcFile {
         dictionaries: &Dictionaries,
         emit: Emit,
     ) -> Result<()> {
-        let (fields, batch) = guarded(scan.input, None, || {
+        let (fields, batch) = guarded(&scan.input, None, || {
             let wanted = self.buffers_of(&message, &scan.wanted)?;
             let body = message.read_buffers(stored, Some(&wanted))?;
             let header = root_as_message(&message.metadata)?;

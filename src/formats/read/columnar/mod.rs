@@ -1,6 +1,5 @@
 //! Parquet and Arrow IPC files. A column that cannot be read fails only a query that reads it.
 
-mod guard;
 mod implied;
 mod ipc;
 mod pages;
@@ -14,13 +13,13 @@ use std::sync::Arc;
 use arrow_array::ArrayRef;
 use polars_arrow::datatypes::Field;
 
-use self::guard::guarded;
 use self::implied::Implied;
 use self::ipc::IpcFile;
 use self::parquet::ParquetFile;
 use self::scan::{Decoded, Scan};
 use super::evidence::Evidence;
 use super::input::Input;
+use super::input::guard::{Damaged, guarded};
 use super::reader::{Opened, Opening, Reader};
 use super::targets::{Target, Targets};
 use crate::error::{Error, Result};
@@ -53,12 +52,13 @@ pub(super) fn is_ipc(head: &[u8]) -> bool {
 }
 
 pub(super) fn open_parquet(opening: Opening) -> Opened {
-    let contents = Contents::Parquet(ParquetFile::open(&opening.input, opening.control)?);
+    let input = opening.input.seekable(opening.control)?;
+    let contents = Contents::Parquet(ParquetFile::open(&input, opening.control)?);
     ColumnarFile::open(opening, contents)
 }
 
 pub(super) fn open_ipc(opening: Opening) -> Opened {
-    let contents = Contents::Ipc(IpcFile::open(&opening.input)?);
+    let contents = Contents::Ipc(IpcFile::open(&opening.input.seekable(opening.control)?)?);
     ColumnarFile::open(opening, contents)
 }
 
@@ -119,7 +119,9 @@ impl Reader for ColumnarFile {
         let predicates = demand.predicates.iter().filter_map(on_stored).collect();
         let deliver =
             Box::new(move |decoded: Decoded, emit: Emit| self.emit(decoded, &targets, control, emit));
-        let scan = Arc::new(Scan { input: &self.input, control, wanted, deliver });
+        let input = self.input.seekable(control)?;
+        let unpacked_bytes = if self.input.is_sequential() { input.size() as usize } else { 0 };
+        let scan = Arc::new(Scan { input, unpacked_bytes, control, wanted, deliver });
         match &self.contents {
             Contents::Parquet(file) => file.scan(scan, predicates, demand.limit),
             Contents::Ipc(file) => file.scan(scan),
@@ -143,7 +145,7 @@ impl ColumnarFile {
 
     fn column(&self, field: &Field, array: &ArrayRef) -> Result<Column> {
         let imported = guarded(&self.input, Some(&field.name), || {
-            Ok(import(field, bridge::array_from_file(array).ok_or(guard::Damaged)?.as_ref()))
+            Ok(import(field, bridge::array_from_file(array).ok_or(Damaged)?.as_ref()))
         });
         imported?.map_err(|error| self.named(&error))
     }

@@ -16,10 +16,10 @@ use parquet::file::reader::{ChunkReader, Length};
 use parquet::file::serialized_reader::SerializedPageReader;
 use parquet::schema::types::ColumnDescPtr;
 
-use super::guard::{Damaged, read_claimed, require};
 use super::parquet_schema::ParquetColumn;
 use super::thrift::{unpacked_page_size, varint};
 use crate::formats::read::input::Stored;
+use crate::formats::read::input::guard::{Damaged, read_claimed, require};
 use crate::runtime::memory::claim;
 
 /// Enough for a page's header, unless it has long statistics.

@@ -8,12 +8,12 @@ use ::parquet::file::statistics::Statistics;
 use polars_arrow::array::{Array, PrimitiveArray};
 use polars_arrow::datatypes::ArrowDataType as Arrow;
 
-use super::guard::{Damaged, guarded, read_claimed, require};
 use super::parquet_schema::{self, ParquetColumn};
 use super::scan::{Decoded, Scan};
 use super::{pages, thrift};
 use crate::error::{Error, Result};
 use crate::formats::arrow::{bridge, import};
+use crate::formats::read::input::guard::{Damaged, guarded, read_claimed, require};
 use crate::formats::read::input::{Input, Stored};
 use crate::runtime::Control;
 use crate::source::Predicate;
@@ -81,7 +81,8 @@ impl ParquetFile {
             rows_of(group) > 0 && predicates.iter().all(|it| self.may_pass(group, it).unwrap_or(true))
         });
         Ok(Stream::new(needed.map(move |(first_row, group)| {
-            let (scan, bytes) = (scan.clone(), self.decoded_bytes(group, &scan.wanted));
+            let share = scan.unpacked_bytes / self.metadata.num_row_groups();
+            let (scan, bytes) = (scan.clone(), self.decoded_bytes(group, &scan.wanted).saturating_add(share));
             let task = Task::new(move |emit| self.read_group(&scan, group, first_row, limit, emit));
             Ok(task.holding(bytes.min(u32::MAX as usize)))
         })))
@@ -95,7 +96,7 @@ impl ParquetFile {
         limit: Option<usize>,
         emit: Emit,
     ) -> Result<()> {
-        let Scan { input, control, .. } = *scan;
+        let Scan { input, control, .. } = scan;
         let stored = input.stored().map_err(|error| input.failed(&error))?;
         let wanted_rows = rows_of(group).min(limit.unwrap_or(usize::MAX));
         let row_bytes = (self.decoded_bytes(group, &scan.wanted) / rows_of(group)).max(1);

@@ -9,8 +9,8 @@ use parquet::basic::{ConvertedType, Encoding, LogicalType, Type as Physical};
 use parquet::file::metadata::{ColumnChunkMetaData, FileMetaData, RowGroupMetaData};
 use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor, Type as ParquetType};
 
-use super::guard::{Damaged, require};
 use crate::formats::arrow::{EXTENSION_KEY, TYPE_KEY, UUID_EXTENSION};
+use crate::formats::read::input::guard::{Damaged, require};
 use crate::types::{MAX_JSON_DEPTH, Type};
 
 pub(super) struct ParquetColumn {

@@ -12,7 +12,9 @@ type Deliver<'a> = dyn Fn(Decoded, Emit) -> Result<()> + Send + Sync + 'a;
 
 /// What a scan asks of a format's reader.
 pub(super) struct Scan<'a> {
-    pub input: &'a Input,
+    pub input: Input,
+    /// The memory that holds a compressed input until the scan's last task has run.
+    pub unpacked_bytes: usize,
     pub control: &'a Control,
     /// Positions among the stored columns, in rising order.
     pub wanted: Vec<usize>,

@@ -1,6 +1,6 @@
 //! The little of Thrift's compact protocol, in which Parquet describes itself, that we read before the decoder does.
 
-use super::guard::{Damaged, require};
+use crate::formats::read::input::guard::{Damaged, require};
 
 /// The path to `bloom_filter_length` in a footer: row groups, their columns, a column's metadata, the field.
 const BLOOM_FILTER_LENGTH: [usize; 4] = [4, 1, 3, 15];

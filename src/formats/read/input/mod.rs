@@ -1,77 +1,47 @@
 //! A file's bytes: unpacked, decoded to UTF-8, and cut into chunks of whole records.
 
+mod cursors;
+pub(super) mod guard;
+mod origin;
+mod packed;
+
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, Cursor, Read};
+use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use bytes::Bytes;
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::read::MultiGzDecoder;
 
+use self::cursors::Cursors;
+pub(super) use self::cursors::REWIND_BYTES;
+use self::origin::Origin;
+pub(super) use self::origin::Stored;
+pub(super) use self::packed::{Checksum, Codec};
+use self::packed::{Packed, UnpackLimit};
 use crate::error::{Error, Result};
-use crate::file::{Version, VersionReader, io_error, is_read_failure};
-use crate::runtime::Control;
-use crate::runtime::parallel;
+use crate::file::{Version, io_error};
+use crate::runtime::{Control, memory, parallel};
 
 const MOST_RECORD_BYTES: usize = 64 << 20;
-/// A compressed file may unpack to this many bytes, or to [`MOST_EXPANSION`] times its size.
-const FREE_UNPACKED_BYTES: u64 = 512 << 20;
-const MOST_EXPANSION: u64 = 500;
 
-#[derive(Clone)]
-enum Origin {
-    /// Every pass reads the bytes that were there at first, also of a log that is growing.
-    File(Arc<Version>),
-    Memory(Bytes),
-}
-
-/// An input's bytes as they are stored, open for reading from `position` on.
-#[derive(Clone)]
-pub(super) struct Stored {
-    bytes: StoredBytes,
-    position: u64,
-}
-
-#[derive(Clone)]
-enum StoredBytes {
-    File(Arc<VersionReader>),
-    Memory(Bytes),
-}
-
-impl Stored {
-    pub fn at(&self, position: u64) -> Stored {
-        Stored { bytes: self.bytes.clone(), position }
-    }
-
-    pub fn size(&self) -> u64 {
-        match &self.bytes {
-            StoredBytes::File(file) => file.size(),
-            StoredBytes::Memory(bytes) => bytes.len() as u64,
-        }
-    }
-}
-
-impl Read for Stored {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let read = match &self.bytes {
-            StoredBytes::File(file) => file.read_at(buffer, self.position)?,
-            StoredBytes::Memory(bytes) => {
-                bytes.get(self.position as usize..).unwrap_or_default().read(buffer)?
-            }
-        };
-        self.position += read as u64;
-        Ok(read)
-    }
-}
-
+/// A file, or a member of an archive.
 #[derive(Clone)]
 pub(super) struct Input {
     pub label: Arc<str>,
     origin: Origin,
     encoding: Option<&'static Encoding>,
+    limit: Arc<UnpackLimit>,
+    caches: Arc<Caches>,
+}
+
+/// What the inputs of one table keep between passes. They share it, so that it does not grow with their number.
+#[derive(Default)]
+pub(super) struct Caches {
+    cursors: Arc<Cursors>,
+    kept_bytes: AtomicUsize,
 }
 
 /// What is wrong with some text, and at which of its bytes.
@@ -91,64 +61,97 @@ impl Flaw {
 }
 
 impl Input {
-    pub fn of_file(path: &Path, encoding: Option<&'static Encoding>, control: &Control) -> Result<Input> {
+    pub fn of_file(
+        path: &Path,
+        encoding: Option<&'static Encoding>,
+        caches: &Arc<Caches>,
+        control: &Control,
+    ) -> Result<Input> {
         let failed = |error| io_error("read", path.display(), &error);
         let metadata = path.metadata().map_err(failed)?;
         let origin = if metadata.is_file() {
-            Origin::File(Version::current(path).map_err(failed)?)
+            Origin::of_file(Version::current(path).map_err(failed)?)
         } else {
             // A pipe can be read only once.
-            Origin::Memory(read_all(File::open(path).map_err(failed)?, path.display(), control)?.into())
+            Origin::of_bytes(read_all(File::open(path).map_err(failed)?, path.display(), control)?)
         };
-        Ok(Input { label: path.to_string_lossy().into(), origin, encoding })
+        Ok(Input { encoding, caches: caches.clone(), ..Input::new(&path.to_string_lossy(), origin) })
     }
 
     pub fn of_text(label: &str, text: Vec<u8>) -> Input {
-        Input { label: label.into(), origin: Origin::Memory(text.into()), encoding: None }
+        Input::new(label, Origin::of_bytes(text))
     }
 
-    pub fn size(&self) -> u64 {
-        match &self.origin {
-            Origin::File(version) => version.size(),
-            Origin::Memory(bytes) => bytes.len() as u64,
+    fn new(label: &str, origin: Origin) -> Input {
+        let limit = UnpackLimit::new(label, origin.size()).into();
+        Input { label: label.into(), origin, encoding: None, limit, caches: Arc::default() }
+    }
+
+    /// The member `name` of this archive, which lies in `length` of its bytes.
+    pub fn member(&self, name: &str, start: u64, length: u64) -> Input {
+        let (label, origin) = (format!("{}/{name}", self.label).into(), self.origin.part(start, length));
+        Input { label, origin, ..self.clone() }
+    }
+
+    /// What these bytes unpack to.
+    pub fn unpacked(self, codec: Codec, checksum: Option<Checksum>) -> Input {
+        let packed = Packed::new(self.origin, codec, checksum, self.limit.clone(), &self.caches.cursors);
+        Input { origin: Origin::of_packed(packed), ..self }
+    }
+
+    /// Whether its bytes come out of a decoder, which cannot go back.
+    pub fn is_sequential(&self) -> bool {
+        self.origin.is_sequential()
+    }
+
+    /// For a format that is read out of order: the input itself, or else its bytes in memory.
+    pub fn seekable(&self, control: &Control) -> Result<Input> {
+        if !self.is_sequential() {
+            return Ok(self.clone());
         }
+        let bytes = read_all(self.bytes().map_err(|error| self.failed(&error))?, &self.label, control)?;
+        Ok(Input { origin: Origin::of_bytes(bytes), ..self.clone() })
+    }
+
+    /// Whether a reader may keep this much from one pass to the next, and so spare itself some work.
+    pub fn may_keep(&self, bytes: usize) -> bool {
+        let grown = |kept: usize| kept.checked_add(bytes).filter(|&kept| kept <= memory::holding_bytes(1));
+        self.caches.kept_bytes.try_update(Relaxed, Relaxed, grown).is_ok()
+    }
+
+    /// The compressed size, where the other is not known.
+    pub fn size(&self) -> u64 {
+        self.origin.size()
     }
 
     pub fn stored(&self) -> io::Result<Stored> {
-        let bytes = match &self.origin {
-            Origin::File(version) => StoredBytes::File(version.open()?.into()),
-            Origin::Memory(bytes) => StoredBytes::Memory(bytes.clone()),
-        };
-        Ok(Stored { bytes, position: 0 })
+        self.origin.open()
+    }
+
+    pub fn bytes(&self) -> io::Result<Box<dyn Read + Send>> {
+        self.origin.reader()
+    }
+
+    /// The start of the bytes.
+    pub fn start(&self, most: usize) -> Result<Vec<u8>> {
+        self.first(self.bytes(), most)
     }
 
     fn text(&self) -> io::Result<impl Read + Send + use<>> {
-        let mut stored = self.stored()?;
-        let mut magic = Vec::new();
-        stored.by_ref().take(4).read_to_end(&mut magic)?;
-        let stored = Cursor::new(magic.clone()).chain(stored);
-        let room = FREE_UNPACKED_BYTES.max(self.size().saturating_mul(MOST_EXPANSION));
-        let unpacked: Box<dyn Read + Send> = match magic[..] {
-            [0x1f, 0x8b, ..] => Box::new(Unpacked { decoder: MultiGzDecoder::new(stored), room }),
-            [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
-                Box::new(Unpacked { decoder: zstd::Decoder::new(stored)?, room })
-            }
-            _ => Box::new(stored),
-        };
         let mut decoding = DecodeReaderBytesBuilder::new();
-        Ok(decoding
-            .encoding(self.encoding)
-            .bom_override(true)
-            .utf8_passthru(true)
-            .strip_bom(true)
-            .build(unpacked))
+        decoding.encoding(self.encoding).bom_override(true).utf8_passthru(true).strip_bom(true);
+        Ok(decoding.build(self.bytes()?))
     }
 
     /// The start of the text.
     pub fn head(&self, most: usize) -> Result<Vec<u8>> {
-        let mut head = Vec::new();
-        let read = self.text().and_then(|text| text.take(most as u64).read_to_end(&mut head));
-        read.map(|_| head).map_err(|error| self.failed(&error))
+        self.first(self.text(), most)
+    }
+
+    fn first(&self, reader: io::Result<impl Read>, most: usize) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        let read = reader.and_then(|reader| reader.take(most as u64).read_to_end(&mut bytes));
+        read.map(|_| bytes).map_err(|error| self.failed(&error))
     }
 
     pub fn whole(&self, control: &Control) -> Result<Vec<u8>> {
@@ -253,27 +256,5 @@ fn read_all(mut reader: impl Read, label: impl Display, control: &Control) -> Re
         if read.map_err(|error| io_error("read", &label, &error))? == 0 {
             return Ok(bytes);
         }
-    }
-}
-
-struct Unpacked<R> {
-    decoder: R,
-    room: u64,
-}
-
-impl<R: Read> Read for Unpacked<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let damaged = |error: io::Error| {
-            if is_read_failure(&error) {
-                error
-            } else {
-                io::Error::other("its compressed data is damaged or cut short")
-            }
-        };
-        let read = self.decoder.read(buffer).map_err(damaged)?;
-        self.room = self.room.checked_sub(read as u64).ok_or_else(|| {
-            io::Error::other(format!("it unpacks to over {MOST_EXPANSION} times its size; unpack it first"))
-        })?;
-        Ok(read)
     }
 }

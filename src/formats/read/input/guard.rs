@@ -5,12 +5,12 @@ use std::io::Read;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
+use super::{Input, Stored};
 use crate::error::{Error, Result};
-use crate::formats::read::input::{Input, Stored};
 use crate::runtime::memory;
 
 /// A decoder's own message would mean nothing to a user.
-pub(super) struct Damaged;
+pub struct Damaged;
 
 impl<E: std::fmt::Display> From<E> for Damaged {
     fn from(_: E) -> Damaged {
@@ -18,12 +18,12 @@ impl<E: std::fmt::Display> From<E> for Damaged {
     }
 }
 
-pub(super) fn require(is_sound: bool) -> Result<(), Damaged> {
+pub fn require(is_sound: bool) -> Result<(), Damaged> {
     if is_sound { Ok(()) } else { Err(Damaged) }
 }
 
 /// Reads bytes whose place and length the file claims, if it has them and the query has room for them.
-pub(super) fn read_claimed(stored: &Stored, start: u64, length: usize) -> Result<Vec<u8>, Damaged> {
+pub fn read_claimed(stored: &Stored, start: u64, length: usize) -> Result<Vec<u8>, Damaged> {
     require(start.checked_add(length as u64).is_some_and(|end| end <= stored.size()))?;
     memory::claim(length);
     let mut bytes = vec![0; length];
@@ -31,13 +31,18 @@ pub(super) fn read_claimed(stored: &Stored, start: u64, length: usize) -> Result
     Ok(bytes)
 }
 
-/// Runs a decoder on a file, or on one `column` of it. They panic on some damaged files, which is no fault to
-/// report on the terminal.
-pub(super) fn guarded<T>(
+/// Runs a decoder on a file, or on one `column` of it.
+pub fn guarded<T>(
     input: &Input,
     column: Option<&str>,
     decode: impl FnOnce() -> Result<T, Damaged>,
 ) -> Result<T> {
+    catching(decode)?.map_err(|Damaged| explain(input, column))
+}
+
+/// Decoders panic on some damaged files, which is no fault to report on the terminal. The outer error is the
+/// request's own, such as an interrupt.
+pub fn catching<T>(decode: impl FnOnce() -> Result<T, Damaged>) -> Result<Result<T, Damaged>> {
     thread_local!(static IS_DECODING: Cell<bool> = const { Cell::new(false) });
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
@@ -51,10 +56,7 @@ pub(super) fn guarded<T>(
     let was_decoding = IS_DECODING.replace(true);
     let outcome = panic::catch_unwind(AssertUnwindSafe(decode));
     IS_DECODING.set(was_decoding);
-    match outcome {
-        Ok(outcome) => outcome.map_err(|Damaged| explain(input, column)),
-        Err(panic) => Err(panic.downcast().map_or_else(|_| explain(input, column), |error| *error)),
-    }
+    outcome.or_else(|panic| panic.downcast().map_or(Ok(Err(Damaged)), |error| Err(*error)))
 }
 
 fn explain(input: &Input, column: Option<&str>) -> Error {
@@ -71,6 +73,6 @@ fn explain(input: &Input, column: Option<&str>) -> Error {
         None => Error::execution(format!(
             "`{label}` is damaged, cut short, or uses a feature that kqlite cannot read"
         ))
-        .hint("write it again from its source; if the whole file is compressed, unpack it first"),
+        .hint("write it again from its source"),
     }
 }
