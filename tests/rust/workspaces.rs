@@ -324,3 +324,24 @@ fn other_times_in_the_same_rows_settle_the_order_of_a_date() {
         assert_eq!(month(open), None, "{open}");
     }
 }
+
+#[test]
+fn a_few_cells_that_keep_a_column_from_its_type_get_a_notice() {
+    let days: String = (1..=28).map(|day| format!("2025-02-{day:02},{day},n{day}\n")).collect();
+    let desk = Desk::with(&[
+        ("t.csv", &format!("Day,Size,Name\n00/00/0000,1,5\n{days}Total,406 in all,\n")),
+        ("t.json", r#"{"At": "never"} {"At": "2025-01-01"} {"At": "2025-01-02"}"#),
+    ]);
+    let days = desk.notices("file('@t.csv') | where Day != '' | count");
+    assert_says(
+        &days,
+        &["t.csv`, line 2: 2 cells such as `00/00/0000` keep column `Day`", "todatetime(Day)"],
+    );
+    assert!(!days.contains("Size"), "{days}");
+    assert_says(
+        &desk.notices(".set-or-replace T <| file('@t.csv')"),
+        &["line 31: `406 in all` keeps column `Size`"],
+    );
+    assert_says(&desk.notices("file('@t.json')"), &["`never` keeps column `At`"]);
+    assert_eq!(desk.notices("file('@t.csv', text='Day') | project Day, Name"), "");
+}

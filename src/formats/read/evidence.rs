@@ -3,6 +3,7 @@
 use super::grid::{Cell, Grid, Slot, Spelling};
 use super::lookalike::{Fractions, is_common_ports};
 use super::number::{self, Number};
+use super::outliers::Outliers;
 use crate::types::{
     Column, Datetime, Timespan, Type, Value, WrittenDate, WrittenDatetime, allowing_lone_surrogates,
     parse_bool,
@@ -69,11 +70,19 @@ pub(super) struct Evidence {
     /// A value that reads differently under two forms that both fit it.
     pub ambiguous: Option<String>,
     pub fractions: Fractions,
+    pub outliers: Outliers,
 }
 
 impl Default for Evidence {
     fn default() -> Evidence {
-        Evidence { forms: u8::MAX, seen: 0, types: 0, ambiguous: None, fractions: Fractions::default() }
+        Evidence {
+            forms: u8::MAX,
+            seen: 0,
+            types: 0,
+            ambiguous: None,
+            fractions: Fractions::default(),
+            outliers: Outliers::none(u8::MAX, 0),
+        }
     }
 }
 
@@ -108,6 +117,10 @@ impl Evidence {
                 }
             }
         }
+        evidence.outliers = match evidence.is_text() || evidence.has_strings() {
+            true => Outliers::among(grid, slots),
+            false => Outliers::none(evidence.forms, if evidence.is_blank() { 0 } else { slots.len() }),
+        };
         evidence
     }
 
@@ -123,6 +136,7 @@ impl Evidence {
         self.types |= other.types;
         self.ambiguous = self.ambiguous.take().or_else(|| other.ambiguous.clone());
         self.fractions.merge(&other.fractions);
+        self.outliers.merge(&other.outliers);
     }
 
     pub fn has(&self, any_of: u32) -> bool {
@@ -167,7 +181,12 @@ impl Evidence {
         self.types & 1 << Type::String as u16 != 0
     }
 
-    /// No further value can change the answer.
+    /// No further value can change the type, or what there is to say of it.
+    pub fn is_settled(&self) -> bool {
+        self.is_text() && !self.outliers.may_be_few()
+    }
+
+    /// No further value can change the type.
     #[inline]
     pub fn is_text(&self) -> bool {
         self.forms == 0

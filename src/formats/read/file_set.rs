@@ -42,6 +42,8 @@ enum Member {
     Declared(Part),
 }
 
+type FileColumns = Vec<Option<NamedColumn>>;
+
 /// What the start of one file shows.
 pub struct Header<'a> {
     pub label: &'a str,
@@ -121,6 +123,35 @@ impl FileSet {
         Ok(!has_stopped && self.table(control).is_ok_and(|table| table.reads_as(guess)))
     }
 
+    /// Each file's columns, and all of them merged by name.
+    fn columns(&self) -> Result<(Vec<FileColumns>, IndexMap<String, Evidence>)> {
+        let named = self.named().map(|file| name_columns(file.label(), file.columns(), &self.options));
+        let mut named = named.collect::<Result<Vec<_>>>()?;
+        if let Some(template) = &self.template {
+            named.iter_mut().for_each(|columns| rename(columns, template));
+        }
+        let mut merged: IndexMap<String, Evidence> = IndexMap::new();
+        for column in named.iter().flatten().flatten() {
+            merged.entry(column.name.clone()).or_default().merge(&column.evidence);
+        }
+        Ok((named, merged))
+    }
+
+    /// Tells of the columns of `table` that were read, and that only a few cells kept from having a type.
+    pub(super) fn report_outliers(&self, table: &Files, control: &Control) -> Result<()> {
+        for (name, evidence) in self.columns()?.1 {
+            let is_chosen = self.options.text.contains(&name)
+                || self.template.as_ref().is_some_and(|template| template.field(&name).is_some());
+            if let Some(notice) = evidence.outliers.notice(&name)
+                && !is_chosen
+                && table.has_read_as_text(&name)
+            {
+                control.notify(notice);
+            }
+        }
+        Ok(())
+    }
+
     /// The table, by the evidence so far.
     pub(super) fn table(&self, control: &Control) -> Result<Files> {
         let (FileSet { patterns, options, template, .. }, files) = (self, Vec::from_iter(self.named()));
@@ -133,13 +164,7 @@ impl FileSet {
             return Files::new(schema.clone(), parts, options.source_column.as_deref());
         }
         let label = patterns.join("`, `");
-        let named = files.iter().map(|file| name_columns(file.label(), file.columns(), options));
-        let mut named = named.collect::<Result<Vec<_>>>()?;
-        template.iter().for_each(|template| named.iter_mut().for_each(|columns| rename(columns, template)));
-        let mut merged: IndexMap<String, Evidence> = IndexMap::new();
-        for column in named.iter().flatten().flatten() {
-            merged.entry(column.name.clone()).or_default().merge(&column.evidence);
-        }
+        let (named, mut merged) = self.columns()?;
         if merged.is_empty() && template.is_none() {
             return Err(Error::execution(format!("`{label}` is empty: it has neither columns nor records")));
         }

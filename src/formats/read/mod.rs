@@ -24,6 +24,7 @@ mod number;
 mod open_files;
 mod option_syntax;
 mod options;
+mod outliers;
 mod reader;
 mod reading;
 mod registry;

@@ -23,7 +23,13 @@ pub struct OpenFiles {
     may_guess: Cell<bool>,
     /// Kept for a second run, which needs their evidence and could not read a pipe again.
     sets: RefCell<Vec<Arc<FileSet>>>,
-    guesses: RefCell<Vec<(Arc<FileSet>, Arc<Files>)>>,
+    tables: RefCell<Vec<OpenTable>>,
+}
+
+struct OpenTable {
+    set: Arc<FileSet>,
+    files: Arc<Files>,
+    is_guess: bool,
 }
 
 /// What becomes of a run that was based on guesses.
@@ -48,25 +54,31 @@ impl OpenFiles {
         self.may_guess.set(true);
         let outcome = work(&self);
         let was_stopped = outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Replan);
-        if self.verdict(control)? == Verdict::Stands && !was_stopped {
-            return outcome;
-        }
-        drop(outcome);
-        control.take_notices();
-        self.guesses.take();
-        work(&self)
+        let outcome = if self.verdict(control)? == Verdict::Stands && !was_stopped {
+            outcome?
+        } else {
+            drop(outcome);
+            control.take_notices();
+            self.tables.take();
+            work(&self)?
+        };
+        self.report(control).map(|()| outcome)
     }
 
-    /// Judges the guesses so far. No more are made.
+    /// Gives the notices about the columns that have been read.
+    pub fn report(&self, control: &Control) -> Result<()> {
+        self.tables.take().iter().try_for_each(|table| table.set.report_outliers(&table.files, control))
+    }
+
+    /// Judges the guesses. No more are made.
     fn verdict(&self, control: &Control) -> Result<Verdict> {
         self.may_guess.set(false);
-        for (set, guess) in self.guesses.borrow().iter() {
+        for OpenTable { set, files, .. } in self.tables.borrow().iter().filter(|table| table.is_guess) {
             // A file that cannot be read fails the second run, which can point at its place in the query.
-            if !set.confirms(guess, control).or_else(|_| control.check().map(|()| false))? {
+            if !set.confirms(files, control).or_else(|_| control.check().map(|()| false))? {
                 return Ok(Verdict::RunAgain);
             }
         }
-        self.guesses.take();
         Ok(Verdict::Stands)
     }
 
@@ -107,14 +119,11 @@ impl OpenFiles {
 
     pub fn table(&self, set: &Arc<FileSet>, control: &Control) -> Result<Arc<dyn Source>> {
         // What the start leaves ambiguous, the rest may settle.
-        if self.may_guess.get()
-            && !set.is_surveyed()
-            && let Ok(guess) = set.table(control).map(Arc::new)
-        {
-            self.guesses.borrow_mut().push((set.clone(), guess.clone()));
-            return Ok(guess);
-        }
-        set.survey_rest(control)?;
-        Ok(Arc::new(set.table(control)?))
+        let guess = (self.may_guess.get() && !set.is_surveyed()).then(|| set.table(control).ok()).flatten();
+        let is_guess = guess.is_some();
+        let files =
+            Arc::new(guess.map_or_else(|| set.survey_rest(control).and_then(|()| set.table(control)), Ok)?);
+        self.tables.borrow_mut().push(OpenTable { set: set.clone(), files: files.clone(), is_guess });
+        Ok(files)
     }
 }

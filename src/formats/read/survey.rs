@@ -72,9 +72,9 @@ impl Survey {
     pub fn undecided(&self, keys: Option<&[String]>) -> Vec<bool> {
         match keys {
             Some(keys) => {
-                keys.iter().map(|key| !self.keyed.get(key).is_some_and(Evidence::is_text)).collect()
+                keys.iter().map(|key| !self.keyed.get(key).is_some_and(Evidence::is_settled)).collect()
             }
-            None => self.placed.iter().map(|(_, evidence)| !evidence.is_text()).collect(),
+            None => self.placed.iter().map(|(_, evidence)| !evidence.is_settled()).collect(),
         }
     }
 

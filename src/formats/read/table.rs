@@ -1,6 +1,7 @@
 //! Open inputs as one table.
 
-use std::sync::Arc;
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex};
 
 use super::input::Input;
 use super::options::ReadOptions;
@@ -9,7 +10,7 @@ use super::reading::Reading;
 use super::registry;
 use super::targets::{Target, Targets};
 use crate::error::{Error, Result};
-use crate::runtime::Control;
+use crate::runtime::{Control, lock};
 use crate::source::{Demand, Source};
 use crate::stream::Stream;
 use crate::types::{Batch, Field, Scalar, Schema, Table, Type};
@@ -29,6 +30,8 @@ pub(super) struct Files {
     parts: Vec<Part>,
     /// Whether the first column names each row's file.
     has_source: bool,
+    /// The columns that a scan has asked for.
+    read: Mutex<HashSet<usize>>,
 }
 
 #[derive(Clone)]
@@ -40,7 +43,9 @@ pub(super) struct Part {
 
 impl Files {
     pub fn new(schema: Schema, mut parts: Vec<Part>, source_column: Option<&str>) -> Result<Files> {
-        let Some(name) = source_column else { return Ok(Files { schema, parts, has_source: false }) };
+        let Some(name) = source_column else {
+            return Ok(Files { schema, parts, has_source: false, read: Mutex::default() });
+        };
         if schema.position(name).is_some() {
             return Err(Error::translation(format!(
                 "`withsource` needs a new name, and `{name}` is a column already"
@@ -48,7 +53,12 @@ impl Files {
         }
         parts.iter_mut().flat_map(|part| &mut part.targets).flatten().for_each(|target| target.position += 1);
         let schema = [Field::new(name, Type::String)].into_iter().chain(schema.iter().cloned()).collect();
-        Ok(Files { schema, parts, has_source: true })
+        Ok(Files { schema, parts, has_source: true, read: Mutex::default() })
+    }
+
+    pub fn has_read_as_text(&self, column: &str) -> bool {
+        let position = self.schema.position(column).filter(|&at| self.schema[at].ty == Type::String);
+        position.is_some_and(|position| lock(&self.read).contains(&position))
     }
 
     /// Whether both make the same table of the same files.
@@ -95,6 +105,7 @@ impl Source for Files {
     }
 
     fn scan<'a>(&'a self, demand: &Demand, control: &'a Control) -> Result<Stream<'a>> {
+        lock(&self.read).extend(demand.read().map(|(column, _)| column));
         let demand = Arc::new(demand.clone());
         Ok(Stream::chain(self.parts.iter().map(move |part| {
             let columns = part

@@ -127,7 +127,7 @@ impl Reader for TextFile {
                 })?);
                 tally.add(&piece.chunk, grid.strays, |flaw| self.locate(piece, section, flaw));
                 if needs_evidence {
-                    findings.push(self.finding(section, grid, &columns));
+                    findings.push(self.finding(piece, section, grid, &columns));
                 }
             }
             if needs_evidence {
@@ -249,17 +249,22 @@ impl TextFile {
             return Ok(());
         }
         let findings = piece.sections.iter().map(|section| {
-            Ok(self.finding(section, self.split(piece, section, &self.undecided_in(section))?, &[]))
+            Ok(self.finding(piece, section, self.split(piece, section, &self.undecided_in(section))?, &[]))
         });
         self.record(&piece.chunk, findings.collect::<Result<_>>()?)
     }
 
     /// `read` has the columns that a scan has made of the cells.
-    fn finding(&self, section: &Section, grid: Grid, read: &[Option<Column>]) -> Finding {
+    fn finding(&self, piece: &Piece, section: &Section, grid: Grid, read: &[Option<Column>]) -> Finding {
         let evidence = |(index, slots): (usize, &Vec<Slot>)| match section.records.types().get(index) {
             Some(&ty) => Evidence::of_type(ty),
             None => {
-                Evidence::of_cells(&grid, slots, read.get(index).and_then(Option::as_ref), self.may_use_comma)
+                let read = read.get(index).and_then(Option::as_ref);
+                let mut evidence = Evidence::of_cells(&grid, slots, read, self.may_use_comma);
+                evidence
+                    .outliers
+                    .locate(|at| self.locate(piece, section, Flaw::new(at, "")).message().into());
+                evidence
             }
         };
         Finding { columns: grid.columns.iter().enumerate().map(evidence).collect(), keys: grid.keys }

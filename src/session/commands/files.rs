@@ -68,6 +68,7 @@ impl Runner<'_> {
             .map_err(|error| error.at(place.span))?;
         drop(batches);
         blind_spots.report(control)?;
+        files.report(control)?;
         let counts = [
             ("NumRecords", exported.rows),
             ("SizeInBytes", exported.bytes),

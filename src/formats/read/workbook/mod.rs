@@ -64,7 +64,7 @@ fn open_misnamed(opening: Opening) -> Opened {
         Err(Error::execution(format!("`{}` is not an Excel workbook", input.label))
             .hint("if Excel opens it, save it as .xlsx or CSV"))
     } else {
-        delimited::open(opening, b',')
+        delimited::open(opening, b',', true)
     }
 }
 
@@ -134,9 +134,15 @@ impl Workbook {
     fn gather_evidence(&self, sheet: &Sheet, control: &Control) -> Result<Vec<Evidence>> {
         let found = parallel::map(self.batches(sheet, control), |cells| {
             control.check()?;
-            let (text, grid) = self.header.grid(sheet, &sheet.cells[cells], false);
+            let cells = &sheet.cells[cells];
+            let (text, grid) = self.header.grid(sheet, cells, false);
             let grid = Grid { text: &text, ..grid };
-            Ok(Vec::from_iter(grid.columns.iter().map(|slots| Evidence::of_cells(&grid, slots, None, false))))
+            let evidence = |(place, slots): (usize, &Vec<Slot>)| {
+                let mut evidence = Evidence::of_cells(&grid, slots, None, false);
+                evidence.outliers.locate(|at| self.locate(slots, cells, place, at));
+                evidence
+            };
+            Ok(Vec::from_iter(grid.columns.iter().enumerate().map(evidence)))
         });
         let mut total = vec![Evidence::default(); self.header.names.len()];
         for found in found {
@@ -172,13 +178,16 @@ impl Workbook {
             without_errors = values.map(|(slot, _)| *slot).collect();
             slots = &without_errors;
         }
-        let locate = |flaw: Flaw| {
-            let found =
-                grid.columns[place].iter().zip(own()).find(|(slot, _)| slot.start as usize == flaw.at);
-            let row = found.map_or(0, |(_, cell)| cell.row);
-            flaw.error.prefixed(&sheet::place(&self.input.label, &self.name, row))
-        };
+        let locate =
+            |flaw: Flaw| flaw.error.prefixed(&self.locate(&grid.columns[place], cells, place, flaw.at));
         target.reading.column(&target.key, grid, slots).map(Some).map_err(locate)
+    }
+
+    /// How a message begins about the cell of a column whose text starts `at`.
+    fn locate(&self, slots: &[Slot], cells: &[Cell], place: usize, at: usize) -> String {
+        let own = cells.iter().filter(|cell| cell.column == self.header.columns[place]);
+        let found = slots.iter().zip(own).find(|(slot, _)| slot.start as usize == at);
+        sheet::place(&self.input.label, &self.name, found.map_or(0, |(_, cell)| cell.row))
     }
 
     fn notify(&self, sheet: &Sheet, targets: &Targets, control: &Control) {
