@@ -604,7 +604,7 @@ datatable(host: string, ms: long)['web', 40, 'db', 9, 'web', 25]
         keyword: "set",
         aliases: &[],
         syntax: "set option [= value];",
-        description: "Sets an option for the queries after it. `query_now` pins `now()` and `ago()`, `query_take_max_records` limits each result, `display_rows` limits the rows shown, and `dialect` chooses `kusto` or `adxlite`. Options that tune a cluster are accepted and ignored, and any other gives a notice.",
+        description: "Sets an option for the queries after it. `query_now` pins `now()` and `ago()` to a datetime or to the `'latest'` row, `workspace` gives the tables of `'sentinel'` or `'defender'`, `file_dayfirst`, `file_decimal` and `file_timezone` settle what files leave open, `query_take_max_records` limits each result, `display_rows` limits the rows shown, and `dialect` chooses `kusto` or `adxlite`. Options that tune a cluster are accepted and ignored, and any other gives a notice.",
         example: "set query_now = datetime(2025-03-10);
 print since = ago(2d)",
         output: r#"since:datetime

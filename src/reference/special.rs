@@ -16,9 +16,10 @@ database().Ports",
     Entry {
         keyword: "file",
         aliases: &[],
-        syntax: "file(path, ... [, format = name, delimiter = mark, header = bool, quoted = bool,
-    encoding = name, dayfirst = bool, timezone = name, decimal = mark, skip = lines, text = columns])",
-        description: "Reads local CSV, JSON, Parquet, Arrow or text files as one table, and works out its columns. A path may hold `*`. Kusto has no such function.",
+        syntax: "file(path, ... [, schema = table, withsource = column, format = name, delimiter = mark,
+    header = bool, quoted = bool, encoding = name, dayfirst = bool, timezone = name, decimal = mark,
+    skip = lines, sheet = name, year = number, text = columns])",
+        description: "Reads local files as one table: CSV, JSON, Parquet, Arrow, workbooks, event logs or text logs. It works out the columns, or takes those of the table that `schema` names. A path may hold `*`, or name a folder or an archive. Kusto has no such function.",
         example: ".export to csv 'ports.csv' <| print port = 22;
 file('ports.csv')",
         output: "port:long

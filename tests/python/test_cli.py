@@ -198,3 +198,23 @@ def test_install_registers_a_kernel_that_starts(tmp_path, monkeypatch):
 def test_a_bad_connection_file_is_explained():
     Path("connection.json").write_text("{}")
     assert "cannot read the connection file" in kqlite("kernel", "-f", "connection.json", status=1)[1]
+
+
+def test_a_table_is_read_as_its_workspaces_with_options_and_the_latest_time():
+    Path("old.csv").write_text("TimeGenerated,ResultType\n03/04/2021 09:00,50126\n04/04/2021 09:00,0\n")
+    table = ["--workspace", "sentinel", "--table", "SigninLogs=old.csv"]
+    rule = "SigninLogs | where TimeGenerated > ago(1h) | project ResultType, getmonth(TimeGenerated)"
+    assert "dayfirst" in kqlite("query", *table, rule, status=1)[1]
+    table += ["--option", "dayfirst=true"]
+    assert rows(*table, "--now", "latest", rule) == [[["0", 4]]]
+    assert rows(*table, "--now", "2021-04-03T09:30Z", rule) == [[["50126", 4], ["0", 4]]]
+    assert "leaves out every row of `SigninLogs`" in kqlite("query", *table, rule)[1]
+    assert rows(*table, "file('old.csv') | take 1 | project getmonth(TimeGenerated)") == [[[4]]]
+    assert "a datetime or 'latest'" in kqlite("query", "--now", "soon", "print 1", status=1)[1]
+
+
+def test_a_pipe_is_read_once_however_often_the_query_is_planned():
+    data = b"At\n2021-04-03T09:00Z\n"
+    for source in ["T", "externaldata(At: datetime) ['/dev/stdin'] with (ignoreFirstRecord=true)"]:
+        query = f"{source} | where At > ago(1h) | count"
+        assert rows("--now", "latest", "--table", "T=/dev/stdin", query, stdin=data) == [[[1]]]
