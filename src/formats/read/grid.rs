@@ -90,7 +90,7 @@ pub(super) struct Grid<'a> {
     pub keys: Option<Names>,
     /// Whether a row without a cell has an empty string, and not a missing one.
     pub gaps_are_empty: bool,
-    pub strays: Option<Strays>,
+    pub strays: Vec<Strays>,
 }
 
 pub(super) fn too_many_columns(at: usize) -> Flaw {

@@ -1,5 +1,6 @@
-//! Lines of a log that are not records of its format. A scan counts them, and ends with one notice.
+//! Lines of a log that do not keep to its format. A scan counts them, and ends with a notice for each kind.
 
+use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use super::input::{Chunk, Flaw};
@@ -22,12 +23,15 @@ pub(super) struct Strays {
 
 impl Treatment {
     /// Counts the line that starts `at`.
-    pub fn count(&'static self, at: usize, strays: &mut Option<Strays>) {
-        strays.get_or_insert(Strays { at, count: 0, treatment: self }).count += 1;
+    pub fn count(&'static self, at: usize, strays: &mut Vec<Strays>) {
+        match strays.iter_mut().find(|strays| std::ptr::eq(strays.treatment, self)) {
+            Some(strays) => strays.count += 1,
+            None => strays.push(Strays { at, count: 1, treatment: self }),
+        }
     }
 }
 
-/// Gives its notice when it is dropped, since a scan may be stopped before the end of its file.
+/// Gives its notices when it is dropped, since a scan may be stopped before the end of its file.
 pub(super) struct Tally<'a> {
     control: &'a Control,
     total: Mutex<Total>,
@@ -35,11 +39,18 @@ pub(super) struct Tally<'a> {
 
 #[derive(Default)]
 struct Total {
-    lines: usize,
-    /// The earliest chunk that has any, the start of a sentence that names its line, and the advice.
-    first: Option<(usize, String, &'static str)>,
+    /// By their outcome.
+    kinds: BTreeMap<&'static str, Kind>,
     chunks_read: usize,
     chunks_in_file: Option<usize>,
+}
+
+struct Kind {
+    lines: usize,
+    first_chunk: usize,
+    /// The outcome, after the file and line of the first one.
+    located: String,
+    advice: &'static str,
 }
 
 impl<'a> Tally<'a> {
@@ -47,28 +58,31 @@ impl<'a> Tally<'a> {
         Tally { control, total: Mutex::default() }
     }
 
-    pub fn add(&self, chunk: &Chunk, strays: Option<Strays>, locate: impl FnOnce(Flaw) -> Error) {
+    pub fn add(&self, chunk: &Chunk, strays: &[Strays], locate: impl Fn(Flaw) -> Error) {
         let mut total = lock(&self.total);
         total.chunks_read += 1;
         if chunk.is_last {
             total.chunks_in_file = Some(chunk.number + 1);
         }
-        let Some(Strays { at, count, treatment }) = strays else { return };
-        total.lines += count;
-        if total.first.as_ref().is_none_or(|(first, ..)| chunk.number < *first) {
-            let located = locate(Flaw::new(at, treatment.outcome));
-            total.first = Some((chunk.number, located.message().into(), treatment.advice));
+        for &Strays { at, count, treatment: &Treatment { outcome, advice } } in strays {
+            let none = Kind { lines: 0, first_chunk: usize::MAX, located: String::new(), advice };
+            let kind = total.kinds.entry(outcome).or_insert(none);
+            kind.lines += count;
+            if chunk.number < kind.first_chunk {
+                (kind.first_chunk, kind.located) =
+                    (chunk.number, locate(Flaw::new(at, outcome)).message().into());
+            }
         }
     }
 }
 
 impl Drop for Tally<'_> {
     fn drop(&mut self) {
-        let Total { lines, first, chunks_read, chunks_in_file } = &*lock(&self.total);
-        if let Some((_, outcome, advice)) = first {
-            let extent =
-                if *chunks_in_file == Some(*chunks_read) { "in all" } else { "in the part that was read" };
-            self.control.notify(format!("{outcome} ({lines} {extent}); {advice}."));
+        let Total { kinds, chunks_read, chunks_in_file } = &*lock(&self.total);
+        let extent =
+            if *chunks_in_file == Some(*chunks_read) { "in all" } else { "in the part that was read" };
+        for Kind { lines, located, advice, .. } in kinds.values() {
+            self.control.notify(format!("{located} ({lines} {extent}); {advice}."));
         }
     }
 }

@@ -125,7 +125,7 @@ impl Reader for TextFile {
                     columns[index] = Some(column.map_err(|flaw| self.locate(piece, section, flaw))?);
                     Ok(columns[index].clone())
                 })?);
-                tally.add(&piece.chunk, grid.strays, |flaw| self.locate(piece, section, flaw));
+                tally.add(&piece.chunk, &grid.strays, |flaw| self.locate(piece, section, flaw));
                 if needs_evidence {
                     findings.push(self.finding(section, grid, &columns));
                 }

@@ -56,7 +56,7 @@ fn zeek_columns_have_the_types_that_the_log_declares() {
          | '2026-03-01T10:00:00Z','',null,'00:00:00.0000250',null,false,0 \
          | null,null,0,null,1000.0,null,null"
     );
-    assert_eq!(log(zeek("ts|n", "time|count", "")), "ts:datetime,n:long");
+    assert_eq!(log(zeek("ts|n", "time|count", "\n  ")), "ts:datetime,n:long");
 }
 
 #[test]
@@ -175,6 +175,7 @@ fn a_log_of_json_lines_is_json() {
     for text in [lines, "#Fields: a\n1\n", &zeek("a", "count", "1")] {
         assert!(read_with("a.log", text, &[("format", "txt")]).starts_with("Line:string"));
     }
+    assert_eq!(log("{\"n\":1}\n{\"n\":2,\n\"trace\":[]}\n"), "n:long,trace:dynamic | 1,null | 2,[]");
     let long = format!("{{\"s\":\"{}\"}}\n", "x".repeat(100_000)).repeat(11);
     assert_says(&log(format!("{long}panic: no\n")), &["line 12", "format='txt'"]);
 }
@@ -202,6 +203,7 @@ fn syslog_lines_are_split_as_their_writers_lay_them_out() {
             "null",
             "'gate',null,null,null,null,'last message: twice'",
         ),
+        ("<5>1 2026-03-01T09:00:00Z h the disk is full", "5", "'h',null,null,null,null,'the disk is full'"),
         ("50 <13>1 2026-03-01T09:00:00Z h app 7 ID - \u{feff}x", "13", "'h','app','7','ID',null,'x'"),
         (
             "<13>1 2026-03-01T09:00:00Z - - - - [a:\"b\"; c] x",
@@ -335,6 +337,15 @@ fn lines_without_cef_are_counted() {
         matches!(&notices[..], [it] if it.contains("line 2:") && it.contains("(2 in all)")),
         "{notices:?}"
     );
+}
+
+#[test]
+fn a_time_before_cef_that_cannot_be_read_gives_a_notice() {
+    let text = "CEF:0|a|b|c|d|e|f|\n01/03/26 09:00:00 h CEF:0|a|b|c|d|e|f|\n";
+    let (report, notices) = query(text, "2026-04-01", ", format='cef') | project Timestamp");
+    assert_eq!(rows(&report), ["null", "null"]);
+    assert!(matches!(&notices[..], [it] if it.contains("line 2:") && it.contains("null")), "{notices:?}");
+    assert_eq!(query(text, "2026-04-01", ", format='cef') | count"), ("Count:long | 2".into(), vec![]));
 }
 
 #[test]

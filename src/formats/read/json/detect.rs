@@ -14,10 +14,13 @@ pub fn is_document(head: &[u8]) -> bool {
     starts_records(head) && has_only_values(head, true, |_| true)
 }
 
-/// Whether each line of `head` is an object.
+/// Whether `head` has only objects, and the first takes one line. Loggers break later ones at a stack trace.
 pub fn is_lines(head: &[u8]) -> bool {
-    let is_line = |value: &[u8]| value.starts_with(b"{") && memchr::memchr(b'\n', value).is_none();
-    starts_records(head) && has_only_values(head, head.len() == HEAD_BYTES, is_line)
+    let first = head.trim_ascii_start().split(|&byte| byte == b'\n').next().unwrap_or_default();
+    let may_be_cut = head.len() == HEAD_BYTES;
+    starts_records(head)
+        && (first.trim_ascii_end().ends_with(b"}") || first.len() == HEAD_BYTES)
+        && has_only_values(head, may_be_cut, |value| value.starts_with(b"{"))
 }
 
 fn has_only_values(head: &[u8], may_be_cut: bool, accepts: impl Fn(&[u8]) -> bool) -> bool {

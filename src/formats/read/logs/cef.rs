@@ -40,6 +40,11 @@ static LEFT_OUT: Treatment = Treatment {
     advice: "to see them, read the file with format='syslog' or format='txt'",
 };
 
+static UNDATED: Treatment = Treatment {
+    outcome: "times in a form that syslog does not have were left null in `Timestamp`",
+    advice: "to parse them yourself, read the file with format='txt'",
+};
+
 /// Whether most lines are events.
 pub fn is_log(head: &[u8]) -> bool {
     let (events, lines) = (first_lines(head).filter(|(_, line)| is_event(line)), first_lines(head));
@@ -59,6 +64,10 @@ pub fn open(opening: Opening) -> Opened {
 
 fn is_event(line: &[u8]) -> bool {
     event(line).is_some()
+}
+
+fn has_clock(text: &[u8]) -> bool {
+    text.array_windows().any(|window| matches!(window, [b'0'..=b'9', b':', _, _, b':', b'0'..=b'9']))
 }
 
 /// Where a line's event starts, and where its seven fields and its extension lie.
@@ -101,6 +110,9 @@ impl Records for Cef {
                 continue;
             };
             let header = Header::parse_any(&line[..mark]);
+            if header.stamp.is_none() && wanted.get(TIMESTAMP) == Some(&true) && has_clock(&line[..mark]) {
+                UNDATED.count(start, &mut grid.strays);
+            }
             let stamp = header.stamp.map_or(0..0, |(at, stamp)| at..at + stamp.length);
             let parts = [stamp, header.hostname].into_iter().chain(fields);
             for (column, (part, &wanted)) in parts.zip(wanted).enumerate() {

@@ -99,7 +99,9 @@ impl Layout {
             }
             let start = fields.at;
             let (mut count, mut filled) = read(&mut fields, rows, &mut columns)?;
-            if filled == 0 || header_line.as_ref().is_some_and(|line| text[start..].starts_with(line)) {
+            let is_blank =
+                filled == 0 || count == 1 && bytes[start..fields.at.min(bytes.len())].trim_ascii().is_empty();
+            if is_blank || header_line.as_ref().is_some_and(|line| text[start..].starts_with(line)) {
                 take_back(rows, &mut columns);
                 continue;
             }

@@ -12,8 +12,8 @@ const FACILITIES: [&str; 24] = [
 ];
 const SEVERITIES: [&str; 8] = ["emerg", "alert", "crit", "err", "warn", "notice", "info", "debug"];
 /// An application's own log has one of these where syslog has a host.
-const LEVELS: [&str; 9] =
-    ["trace", "debug", "info", "notice", "warn", "warning", "error", "critical", "fatal"];
+const LEVELS: [&str; 11] =
+    ["trace", "debug", "info", "notice", "warn", "warning", "err", "error", "crit", "critical", "fatal"];
 const LONGEST_TAG: usize = 128;
 
 /// Positions in a line. A part that the line lacks is empty.
@@ -120,11 +120,16 @@ impl Header {
         let mut field = || {
             let field = word(line, end + 1);
             end = field.end;
-            let is_field = !field.is_empty() && !line[field.clone()].ends_with(b":");
+            let is_field =
+                !field.is_empty() && line[field.end - 1] != b':' && !line[field.clone()].contains(&b'"');
             is_field.then(|| if line[field.clone()] == *b"-" { 0..0 } else { field })
         };
-        (self.hostname, self.app_name, self.proc_id, self.msg_id) = (field()?, field()?, field()?, field()?);
+        let fields = (field()?, field()?, field()?, field()?);
         let start = line.len().min(end + 1);
+        // Some senders follow the version with the older layout, whose first words are not these fields.
+        let has_nil = fields.2.is_empty() || fields.3.is_empty();
+        (has_nil || matches!(line[start..], [b'-'] | [b'-', b' ', ..] | [b'[', ..])).then_some(())?;
+        (self.hostname, self.app_name, self.proc_id, self.msg_id) = fields;
         // Structured data that breaks the rules stays in the message.
         end = match &line[start..] {
             [b'-'] | [b'-', b' ', ..] => start + 1,

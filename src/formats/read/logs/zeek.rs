@@ -9,6 +9,7 @@ use crate::formats::read::input::{Flaw, Input};
 use crate::formats::read::lines::skipped;
 use crate::formats::read::options::ReadOptions;
 use crate::formats::read::reader::{Opened, Opening};
+use crate::formats::read::reading::Reading;
 use crate::formats::read::survey::Survey;
 use crate::formats::read::targets::Target;
 use crate::formats::read::text_file::{Cut, Naming, Records, Sectioner, TextFile};
@@ -157,7 +158,13 @@ impl Records for Zeek {
             ty != Type::String && (ty == Type::Dynamic || [ty, Type::Dynamic].contains(&target.reading.ty))
         };
         let Some(&ty) = self.types.get(index).filter(is_decoded) else {
-            return target.reading.column(&target.key, grid, &grid.columns[index]);
+            // A declared string stays one, even if it looks like a number.
+            let parses_scalars = target.reading.parses_scalars && self.types.is_empty();
+            return Reading { parses_scalars, ..target.reading }.column(
+                &target.key,
+                grid,
+                &grid.columns[index],
+            );
         };
         let (scalar_type, mut scratch) = (self.scalars[index], String::new());
         decode(grid, index, ty, target, |text, out| {
