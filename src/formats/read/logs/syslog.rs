@@ -94,12 +94,13 @@ impl Records for Syslog {
     fn cutter(&self) -> Cut {
         let end = self.0.line_end;
         Box::new(move |text, is_last| {
+            if is_last {
+                return Ok(text.len());
+            }
             let ends = || memchr::memrchr_iter(end, text);
             let mut lines = ends().skip(1).zip(ends()).map(|(before, after)| before + 1..after);
             let starts_record = |line: &[u8]| is_record(line[padding(line)..].trim_ascii_end());
-            let last_start =
-                || lines.find(|line| starts_record(&text[line.clone()])).map_or(0, |line| line.start);
-            Ok(is_last.then_some(text.len()).unwrap_or_else(last_start))
+            Ok(lines.find(|line| starts_record(&text[line.clone()])).map_or(0, |line| line.start))
         })
     }
 
