@@ -209,7 +209,7 @@ fn patterns_merge_files_by_column_name() {
         .with("in [old]/.hidden", "x");
     assert_eq!(folder.read("in [old]/*"), "a:real,b:string,c:bool | 1.0,'07',null | 0.5,null,true");
     assert_eq!(folder.read("in [old]/1.csv"), "a:long,b:string | 1,'07'");
-    assert_says(&folder.read("in [old]"), &["is a folder"]);
+    assert_eq!(folder.read("in [old]"), folder.read("in [old]/*"));
     assert_says(&folder.read("in [old]/2.json"), &["no file", "did you mean `2.jsonl`"]);
     assert_says(
         &folder.read_as("in [old]/1.csv", None, &[("delimeter", ";")]),

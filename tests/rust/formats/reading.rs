@@ -185,7 +185,7 @@ fn a_broken_file_is_named_with_its_line() {
     );
     assert_says(&json("[\n{'a':1},\n{'a':2}"), &["line 3", "cut short"]);
     assert_says(&json("[\n{'a':1},\n5]"), &["line 3", "expected a record"]);
-    assert_says(&read_with("t.xlsx", b"PK\x03\x04", &[]), &["Excel", "CSV"]);
+    assert_says(&read_with("t.xlsx", b"PK\x03\x04", &[]), &["t.xlsx", "cut short"]);
     let packed = gzip(rows.as_bytes());
     assert_says(&read_with("t.csv.gz", &packed[..packed.len() - 9], &[]), &["t.csv.gz", "cut short"]);
 }
