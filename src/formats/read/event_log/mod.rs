@@ -22,6 +22,7 @@ use crate::stream::{Emit, Stream, Task};
 
 const HEADER_BYTES: usize = 4096;
 const CHUNK_BYTES: usize = 64 << 10;
+const RECORD_MARK: &[u8] = b"**\0\0";
 const MOST_CHUNKS_PER_TASK: usize = 16;
 /// A record's header and trailer alone take 28 bytes.
 const MOST_CHUNK_RECORDS: u64 = CHUNK_BYTES as u64 / 28;
@@ -97,8 +98,8 @@ impl EventLog {
         let mut rows = Rows::new(&targets.wanted());
         for (chunk, number) in chunks.chunks(CHUNK_BYTES).zip(first..) {
             control.check()?;
-            // Windows sets blank chunks aside before it needs them.
-            if number < self.least_chunks || chunk.iter().any(|&byte| byte != 0) {
+            // Windows sets room aside before it needs it, and that may hold whatever was on the disk.
+            if number < self.least_chunks || memchr::memmem::find(chunk, RECORD_MARK).is_some() {
                 tally.add(read_chunk(chunk, &mut rows)?);
             }
         }
@@ -121,7 +122,15 @@ fn read_chunk(bytes: &[u8], rows: &mut Rows) -> Result<Losses> {
             chunk.header.last_event_record_number.checked_sub(chunk.header.first_event_record_number);
         claimed = others.filter(|&others| others < MOST_CHUNK_RECORDS).map(|others| others as usize + 1);
         is_intact = chunk.validate_checksum();
-        for record in chunk.parse(ParserSettings::new().indent(false).into())?.iter() {
+        let (settings, mut next_id) = (ParserSettings::new().indent(false).recover_records(true), None);
+        for record in chunk.parse(settings.into())?.iter() {
+            if let Ok(record) = &record {
+                // A dirty chunk's header may lag behind its records. Others in its free space are of an earlier use.
+                if record.recovered && Some(record.event_record_id) != next_id {
+                    continue;
+                }
+                next_id = record.event_record_id.checked_add(1);
+            }
             let event = record.and_then(|record| record.into_xml()).ok();
             failed += usize::from(event.and_then(|event| rows.push(&event)).is_none());
         }

@@ -24,7 +24,6 @@ pub struct Header {
 /// What the kinds of cell in a column say, and their text would not.
 #[derive(Default)]
 pub struct Traits {
-    pub has_numbers: bool,
     /// If not, its midnights are plain dates, which no time zone shifts.
     has_times: bool,
     pub errors: usize,
@@ -82,7 +81,6 @@ impl Header {
 impl Traits {
     fn observe(&mut self, cell: &Cell) {
         match cell.content {
-            Content::Number(_) => self.has_numbers = true,
             Content::Datetime(instant) => self.has_times |= instant.time_of_day() != 0,
             Content::Error(_) => {
                 self.errors += 1;

@@ -13,7 +13,7 @@ use self::sheet::{Cell, Content, Sheet};
 use super::containers::member::Member;
 use super::containers::zip::is_zip;
 use super::delimited;
-use super::evidence::{Evidence, form};
+use super::evidence::Evidence;
 use super::foreign::refusal;
 use super::grid::{Grid, Slot};
 use super::input::{Flaw, Input};
@@ -136,18 +136,12 @@ impl Workbook {
             control.check()?;
             let (text, grid) = self.header.grid(sheet, &sheet.cells[cells], false);
             let grid = Grid { text: &text, ..grid };
-            Ok(Vec::from_iter(grid.columns.iter().map(|slots| Evidence::of_cells(&grid, slots, None, false))))
+            Ok(Vec::from_iter(grid.columns.iter().map(|slots| Evidence::of_cells(&grid, slots, None, true))))
         });
         let mut total = vec![Evidence::default(); self.header.names.len()];
         for found in found {
             let found: Result<Vec<Evidence>> = found;
             total.iter_mut().zip(found?).for_each(|(total, found)| total.merge(&found));
-        }
-        for (evidence, traits) in total.iter_mut().zip(&self.header.traits) {
-            // A workbook could have stored numbers, so digits in a column of nothing but text are meant as text.
-            if !traits.has_numbers && !evidence.is_blank() {
-                evidence.forms &= !form::NUMBER;
-            }
         }
         Ok(total)
     }
