@@ -99,7 +99,7 @@ fn cells_keep_their_types() {
          | '2026-03-01T09:30:00Z','12:00:00','1.06:00:00',3,0.30000000000000004,true,'007' \
          | '2026-03-02T00:00:00Z',null,null,-4,2.0,null,'12'"
     );
-    assert_eq!(sheet("N\n1e20\n1", &[]), "N:real | 1e+20 | 1.0");
+    assert_eq!(sheet("N\n1e20\n1", &[]), "N:real | 1E+20 | 1.0");
     assert_eq!(sheet("Day\nd59\nd61", &[]), "Day:datetime | '1900-02-28T00:00:00Z' | '1900-03-01T00:00:00Z'");
     let mac = workbook(&[("Data", "Day\nd44620")], true);
     assert_eq!(read_with("t.xlsx", mac, &[]), "Day:datetime | '2026-03-01T00:00:00Z'");

@@ -6,6 +6,7 @@ use super::sheet::{Cell, Sheet};
 use crate::error::{Error, Result};
 use crate::formats::read::options::ReadOptions;
 use crate::runtime::Control;
+use crate::types::quote_string;
 
 /// How much a sheet's start looks like the table that is wanted.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,7 +51,7 @@ pub fn choose(book: &mut Book, options: &ReadOptions, control: &Control) -> Resu
             "`{label}` has several sheets to choose from: `{}`",
             all.join("`, `")
         ))
-        .hint(format!("name one, as in file(path, sheet={})", crate::types::Value::String(first).to_json()))),
+        .hint(format!("name one, as in file(path, sheet={})", quote_string(first)))),
     }
 }
 
