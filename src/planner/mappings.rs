@@ -50,8 +50,8 @@ impl Mapping {
 impl Planner<'_> {
     pub(super) fn read_as(&mut self, files: &OpenFiles, mut spec: FileSpec, target: &Target) -> Result<Plan> {
         let mappings = self.mappings_to(&target.name)?;
-        let mut schemas = target.schemas.iter().chain(mappings.iter().map(|mapping| &mapping.inputs));
-        spec.options.splits_lines = !schemas.any(|schema| schema.position("Line").is_some());
+        let schemas = target.schemas.iter().chain(mappings.iter().map(|mapping| &mapping.inputs));
+        spec.options.expected_columns = schemas.flat_map(|schema| schema.names()).map(String::from).collect();
         let set = files.file_set(&spec, self.control)?;
         let headers = set.headers()?;
         let names = headers.iter().flat_map(|header| header.names.iter().flatten());

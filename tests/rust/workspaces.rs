@@ -345,3 +345,16 @@ fn a_few_cells_that_keep_a_column_from_its_type_get_a_notice() {
     assert_says(&desk.notices("file('@t.json')"), &["`never` keeps column `At`"]);
     assert_eq!(desk.notices("file('@t.csv', text='Day') | project Day, Name"), "");
 }
+
+#[test]
+fn the_table_decides_how_a_logs_lines_are_split() {
+    let desk =
+        Desk::with(&[("a.log", "2026-03-01T09:00:00Z gate fw: CEF:0|V|P|1|7|Blocked|5|src=203.0.113.9\n")]);
+    desk.rows(".create table Raw (Line: string)");
+    let read = |table: &str, column: &str| {
+        desk.rows(&format!("file('@a.log', schema='{table}') | project {column}"))
+    };
+    assert_eq!(read("CommonSecurityLog", "SourceIP"), json!([["203.0.113.9"]]));
+    assert_eq!(read("Syslog", "ProcessName"), json!([["fw"]]));
+    assert_eq!(read("Raw", "substring(Line, 0, 4)"), json!([["2026"]]));
+}

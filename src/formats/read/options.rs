@@ -20,8 +20,8 @@ pub struct ReadOptions {
     pub(super) sheet: Option<String>,
     /// The year of a log's first line, where its lines have none.
     pub(super) year: Option<i32>,
-    /// The file is read as a table that has no use for whole lines, so a log's lines are split into their fields.
-    pub splits_lines: bool,
+    /// Those of the table that the file is read as, and of its mappings. They decide whether to split a log's lines.
+    pub expected_columns: Vec<String>,
     /// The columns that stay as written.
     pub text: Vec<String>,
     /// The table that the files are read as.

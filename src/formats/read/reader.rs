@@ -14,6 +14,7 @@ use crate::types::Schema;
 pub(super) const HEAD_BYTES: usize = 1 << 20;
 
 /// What a format is given to open one input.
+#[derive(Clone)]
 pub(super) struct Opening<'a> {
     pub input: Input,
     /// The start of its text.

@@ -61,7 +61,14 @@ pub(super) fn open(
     foreign::refuse(&label, &head)?;
     let name = options.format.unwrap_or_else(|| detect(&label, &head, declared, options));
     let format = named(name).ok_or_else(|| Error::internal("a format has no reader"))?;
-    let reader = (format.open)(Opening { input, head, declared, options, control })?;
+    // Where the query names no columns, text of any kind will do for it.
+    let is_presumed = name == "json"
+        && declared.is_none()
+        && options.format.is_none()
+        && options.expected_columns.is_empty()
+        && by_extension(&label).is_some_and(|format| format.names[0] == "txt");
+    let open = if is_presumed { json::presumed::open } else { format.open };
+    let reader = open(Opening { input, head, declared, options, control })?;
     if options.skip.is_some() && reader.delimited().is_none() {
         return Err(Error::execution(format!("`skip` is for delimited text, which `{label}` is not")));
     }
@@ -84,13 +91,16 @@ fn open_delimited(opening: Opening, delimiter: u8) -> Opened {
     }
 }
 
-fn detect(label: &str, head: &[u8], declared: Option<&Schema>, options: &ReadOptions) -> &'static str {
+fn by_extension(label: &str) -> Option<&'static Format> {
     let name = Path::new(label).file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
     // Compression and rotation add to a name: `auth.log.2.gz`.
     let is_added = |part: &&str| COMPRESSIONS.contains(part) || part.parse::<u64>().is_ok();
     let extension = name.split('.').skip(1).filter(|part| !is_added(part)).last();
-    let extension = extension.filter(|extension| !NOT_EXTENSIONS.contains(extension));
-    let known = FORMATS.iter().find(|format| (format.is_signature)(head)).or_else(|| named(extension?));
+    named(extension.filter(|extension| !NOT_EXTENSIONS.contains(extension))?)
+}
+
+fn detect(label: &str, head: &[u8], declared: Option<&Schema>, options: &ReadOptions) -> &'static str {
+    let known = FORMATS.iter().find(|format| (format.is_signature)(head)).or_else(|| by_extension(label));
     let wants_fields = options.delimiter.is_some()
         || declared.map_or(options.header == Some(true), |schema| schema.len() > 1);
     let wants_types = declared.is_some_and(|schema| schema.types().any(|ty| ty != Type::String));
@@ -108,12 +118,14 @@ fn detect(label: &str, head: &[u8], declared: Option<&Schema>, options: &ReadOpt
 
 /// The format of a log that shows it.
 fn by_content(head: &[u8], options: &ReadOptions) -> Option<&'static str> {
+    let expects = |column: &str| options.expected_columns.iter().any(|name| name == column);
+    let splits_lines = !options.expected_columns.is_empty() && !expects("Line");
     match () {
         () if zeek::is_log(head, options) => Some("zeek"),
         () if w3c::is_log(head, options) => Some("w3clogfile"),
-        () if json::is_lines(head) => Some("json"),
-        () if options.splits_lines && cef::is_log(head) => Some("cef"),
-        () if options.splits_lines && syslog::is_log(head) => Some("syslog"),
+        () if json::is_log(head) => Some("json"),
+        () if splits_lines && expects("Extension") && cef::is_log(head) => Some("cef"),
+        () if splits_lines && syslog::is_log(head) => Some("syslog"),
         () => None,
     }
 }

@@ -177,7 +177,9 @@ fn a_log_of_json_lines_is_json() {
     }
     assert_eq!(log("{\"n\":1}\n{\"n\":2,\n\"trace\":[]}\n"), "n:long,trace:dynamic | 1,null | 2,[]");
     let long = format!("{{\"s\":\"{}\"}}\n", "x".repeat(100_000)).repeat(11);
-    assert_says(&log(format!("{long}panic: no\n")), &["line 12", "format='txt'"]);
+    let late = log(format!("{long}panic: no\n"));
+    assert!(late.starts_with("Line:string") && late.ends_with("'panic: no'"));
+    assert_eq!(read_with("a.txt", "[\n {\n  \"n\": 1\n }\n]\n", &[]), "n:long | 1");
 }
 
 #[test]

@@ -11,19 +11,15 @@ pub fn starts_records(head: &[u8]) -> bool {
 
 /// Whether all of `head` is JSON, in any layout. It may be cut short, which reading it then reports.
 pub fn is_document(head: &[u8]) -> bool {
-    starts_records(head) && has_only_values(head, true, |_| true)
+    starts_records(head) && has_only_values(head, true)
 }
 
-/// Whether `head` has only objects, and the first takes one line. Loggers break later ones at a stack trace.
-pub fn is_lines(head: &[u8]) -> bool {
-    let first = head.trim_ascii_start().split(|&byte| byte == b'\n').next().unwrap_or_default();
-    let may_be_cut = head.len() == HEAD_BYTES;
-    starts_records(head)
-        && (first.trim_ascii_end().ends_with(b"}") || first.len() == HEAD_BYTES)
-        && has_only_values(head, may_be_cut, |value| value.starts_with(b"{"))
+/// For a file whose name says that it is text, which it is if it ends in the middle of a value.
+pub fn is_log(head: &[u8]) -> bool {
+    starts_records(head) && has_only_values(head, head.len() == HEAD_BYTES)
 }
 
-fn has_only_values(head: &[u8], may_be_cut: bool, accepts: impl Fn(&[u8]) -> bool) -> bool {
+fn has_only_values(head: &[u8], may_be_cut: bool) -> bool {
     let mut head = head.to_vec();
     replace_lone_surrogates(&mut head);
     let mut rest = &head[..];
@@ -31,12 +27,14 @@ fn has_only_values(head: &[u8], may_be_cut: bool, accepts: impl Fn(&[u8]) -> boo
         rest = &rest[start..];
         let mut json = parser(rest);
         match json.next_skip() {
-            Ok(()) if accepts(&rest[..json.current_index()]) => rest = &rest[json.current_index()..],
+            Ok(()) if rest.starts_with(b"{") || rest.starts_with(b"[") => {
+                rest = &rest[json.current_index()..]
+            }
             Ok(()) => return false,
             // A number, an escape or a word that is cut in two is reported as a wrong one.
             Err(error) => {
                 let is_cut = ends_early(&error) || head.len() == HEAD_BYTES && error.index + 16 > rest.len();
-                return may_be_cut && is_cut && accepts(rest);
+                return may_be_cut && is_cut;
             }
         }
     }

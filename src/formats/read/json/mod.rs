@@ -2,11 +2,12 @@
 
 mod detect;
 mod framing;
+pub(super) mod presumed;
 mod records;
 mod response;
 mod syntax;
 
-pub(super) use self::detect::{is_document, is_lines, starts_records};
+pub(super) use self::detect::{is_document, is_log, starts_records};
 use self::framing::Framer;
 use self::response::Response;
 use super::grid::Grid;
