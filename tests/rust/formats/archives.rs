@@ -185,7 +185,7 @@ fn damage_is_an_error() {
     assert_says(&read_with("t.zip", replaced(&stored, b"2222", b"2223"), &[]), &["t.zip/b.csv", "damaged"]);
     assert_says(&read_with("t.zip", &stored[..stored.len() - 30], &[]), &["t.zip", "cut short"]);
     assert_says(&read_with("t.zip", replaced(&stored, b"b.csv", b"a.csv"), &[]), &["two members"]);
-    for length in [514, 1024, 1100, 1538, 2048] {
+    for length in [300, 514, 1024, 1100, 1538, 2048] {
         assert_says(&read_with("t.tar", &plain[..length], &[]), &["t.tar", "cut short"]);
         assert_says(&read_with("t.tgz", gzip(&plain[..length]), &[]), &["t.tgz", "cut short"]);
     }
@@ -224,6 +224,25 @@ fn the_limit_on_unpacked_size_is_for_the_whole_archive() {
     };
     assert!(open("t.zip/a.log").is_ok());
     assert_says(&open("t.zip").err().unwrap().to_string(), &["t.zip` unpacks to over 500 times"]);
+}
+
+#[test]
+fn a_tar_without_a_signature_is_known_by_its_checksum() {
+    let (mut builder, mut header) = (tar::Builder::new(Vec::new()), tar::Header::new_old());
+    header.set_size(3);
+    builder.append_data(&mut header, "a.csv", &b"N\n1"[..]).unwrap();
+    assert_eq!(read_with("t", builder.into_inner().unwrap(), &[]), "N:long | 1");
+}
+
+#[test]
+fn a_sparse_member_is_refused_under_its_own_name() {
+    let mut builder = tar::Builder::new(Vec::new());
+    builder.append_pax_extensions([("GNU.sparse.name", &b"a.log"[..])]).unwrap();
+    let mut header = tar::Header::new_ustar();
+    header.set_size(1);
+    builder.append_data(&mut header, "GNUSparseFile.0/a.log", &b"0"[..]).unwrap();
+    let folder = Folder::new().with("t.tar", builder.into_inner().unwrap());
+    assert_says(&folder.read("t.tar/*.log"), &["`t.tar/a.log` is stored as a sparse file"]);
 }
 
 #[test]

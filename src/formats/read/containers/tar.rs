@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 
 use foldhash::HashMap;
-use tar::{Archive, Entry, EntryType};
+use tar::{Archive, Entry, EntryType, Header};
 
 use super::member::{Content, Member, normal_path};
 use crate::error::{Error, Result};
@@ -13,8 +13,15 @@ use crate::runtime::Control;
 
 const BLOCK_BYTES: usize = 512;
 
+/// The oldest kind has no signature, and is known by the checksum of its first header.
 pub fn is_tar(start: &[u8]) -> bool {
-    start.get(257..).is_some_and(|rest| rest.starts_with(b"ustar\0") || rest.starts_with(b"ustar  \0"))
+    let (mut header, length) = (Header::new_old(), start.len().min(BLOCK_BYTES));
+    header.as_mut_bytes()[..length].copy_from_slice(&start[..length]);
+    let mut summed = header.clone();
+    summed.set_cksum();
+    header.as_ustar().is_some()
+        || header.as_gnu().is_some()
+        || start.contains(&0) && header.cksum().is_ok_and(|sum| summed.cksum().ok() == Some(sum))
 }
 
 /// Goes to the very end, so a compressed archive's checksum is checked before any member is read.
@@ -34,9 +41,8 @@ pub fn members(archive: &Input, control: &Control) -> Result<Vec<Member>> {
     for entry in tar.entries_with_seek().map_err(failed)? {
         control.check()?;
         let mut entry = entry.map_err(failed)?;
-        let path = normal_path(&String::from_utf8_lossy(&entry.path_bytes()));
         let target = String::from_utf8_lossy(&entry.link_name_bytes().unwrap_or_default()).into_owned();
-        let kind = kind_of(&mut entry).map_err(failed)?;
+        let (kind, path) = kind_and_path(&mut entry).map_err(failed)?;
         // A sparse file's size is not that of its bytes here.
         let length = if kind.is_gnu_sparse() { 0 } else { entry.size() };
         let mut place = Some((entry.raw_file_position(), length));
@@ -63,11 +69,17 @@ pub fn members(archive: &Input, control: &Control) -> Result<Vec<Member>> {
     Ok(members)
 }
 
-/// The pax format stores a sparse file as a regular one, with a note.
-fn kind_of(entry: &mut Entry<Stored>) -> io::Result<EntryType> {
-    let kind = entry.header().entry_type();
+/// The pax format stores a sparse file as a regular one under another name, with notes that say so.
+fn kind_and_path(entry: &mut Entry<Stored>) -> io::Result<(EntryType, String)> {
+    let (mut kind, mut path) = (entry.header().entry_type(), entry.path_bytes().into_owned());
     let notes = if kind.is_file() { entry.pax_extensions()? } else { None };
-    let is_sparse =
-        notes.into_iter().flatten().flatten().any(|it| it.key_bytes().starts_with(b"GNU.sparse."));
-    Ok(if is_sparse { EntryType::GNUSparse } else { kind })
+    for note in notes.into_iter().flatten().flatten() {
+        if let Some(key) = note.key_bytes().strip_prefix(b"GNU.sparse.") {
+            kind = EntryType::GNUSparse;
+            if key == b"name" {
+                path = note.value_bytes().into();
+            }
+        }
+    }
+    Ok((kind, normal_path(&String::from_utf8_lossy(&path))))
 }
