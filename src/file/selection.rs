@@ -83,7 +83,12 @@ impl Selection {
             None => (!is_litter(name)).then_some(index),
             Some(part) if part.text == "**" => (is_folder && !is_litter(name)).then_some(index),
             Some(part) => {
-                let may_go_on = is_folder || index + 1 == end || part.may_name_archive();
+                let may_go_on = match (is_folder, index + 1 == end) {
+                    // `logs/*` means the files beside a subfolder, and not those in it.
+                    (true, true) => name == part.text,
+                    (false, false) => part.may_name_archive(),
+                    _ => true,
+                };
                 (may_go_on && part.matches(name)).then_some(index + 1)
             }
         }))

@@ -99,11 +99,12 @@ fn folders_and_archives_are_read_alike() {
     let on_disk =
         TREE.iter().fold(Folder::new(), |folder, (name, text)| folder.with(&format!("x.1/{name}"), text));
     for folder in archives.map(|archive| Folder::new().with("x.1", archive)).into_iter().chain([on_disk]) {
-        for whole in ["x.1", "x.1/", "*.1", "x.1/*", "x.1/**", "."] {
+        for whole in ["x.1", "x.1/", "*.1/**", "x.1/**", "."] {
             assert_eq!(folder.read(whole), "N:long | 1 | 2 | 3 | 4", "{whole}");
         }
         assert_eq!(folder.read("x.1/**/*.csv"), "N:long | 1 | 2 | 4");
         assert_eq!(folder.read("*.1/*.csv"), "N:long | 4");
+        assert!(folder.read("x.1/*").ends_with(" 4") && !folder.read("x.1/*").contains('1'));
         assert_eq!(folder.read("x.1/a"), "N:long | 1 | 2");
         assert_eq!(folder.read("x.1/a/b/c.csv"), "N:long | 1");
         assert_eq!(folder.read("x.1/a/.hidden.csv"), "N:long | 9");

@@ -20,6 +20,8 @@ fn sheet_xml(rows: &str) -> String {
             xml += &match cell {
                 "" => "<c/>".into(),
                 "TRUE" => format!(r#"<c{place} t="b"><v>1</v></c>"#),
+                "=empty" => format!(r#"<c{place} t="str"><f>""</f><v></v></c>"#),
+                "=unsaved" => format!("<c{place}><f>1+1</f><v></v></c>"),
                 _ if cell.starts_with('#') => format!(r#"<c{place} t="e"><v>{cell}</v></c>"#),
                 _ if cell.parse::<f64>().is_ok() => format!("<c{place}><v>{cell}</v></c>"),
                 _ if let Some(days) = days('d') => format!(r#"<c{place} s="1"><v>{days}</v></c>"#),
@@ -125,6 +127,7 @@ fn an_error_cell_is_null_with_a_notice_or_else_text() {
          Column `N` of `t.xlsx` has null for its cells with errors (2 in all, such as #DIV/0! in row 3); \
          to see them, name the column in text=."
     );
+    assert_eq!(sheet("N|S\n1|=unsaved\n2|=empty", &[]), "N:long,S:string | 1,'#UNCOMPUTED' | 2,''");
 }
 
 #[test]

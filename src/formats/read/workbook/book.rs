@@ -56,7 +56,7 @@ impl Book {
             Format::Xls(book) => book.has_1904_epoch(),
         };
         let (mut sheet, mut rows) = (Sheet::new(name, is_1904), 0);
-        let mut wants_more = |position: (u32, u32), value: &DataRef| {
+        let mut wants_more = |position: (u32, u32), value: Option<&DataRef>| {
             let last_row = sheet.cells.last().map(|cell| cell.row);
             sheet.push(position, value);
             rows += usize::from(last_row != sheet.cells.last().map(|cell| cell.row));
@@ -66,19 +66,26 @@ impl Book {
             match &mut self.format {
                 Format::Xlsx(book) => {
                     let mut cells = book.worksheet_cells_reader(name)?;
-                    while cells.next_cell()?.is_some_and(|it| wants_more(it.get_position(), it.get_value())) {
+                    while let Some(cell) = cells.next_cell_with_formula_metadata()? {
+                        let is_uncomputed = cell.formula.is_some() && cell.value == DataRef::Empty;
+                        if !wants_more(cell.pos, Some(&cell.value).filter(|_| !is_uncomputed)) {
+                            break;
+                        }
                     }
                 }
                 Format::Xlsb(book) => {
                     let mut cells = book.worksheet_cells_reader(name)?;
-                    while cells.next_cell()?.is_some_and(|it| wants_more(it.get_position(), it.get_value())) {
+                    while cells
+                        .next_cell()?
+                        .is_some_and(|it| wants_more(it.get_position(), Some(it.get_value())))
+                    {
                     }
                 }
                 Format::Xls(book) => {
                     let range = book.worksheet_range(name)?;
                     let (top, left) = range.start().unwrap_or_default();
                     _ = range.used_cells().all(|(row, column, value)| {
-                        wants_more((top + row as u32, left + column as u32), &borrowed(value))
+                        wants_more((top + row as u32, left + column as u32), Some(&borrowed(value)))
                     });
                 }
             }

@@ -51,8 +51,10 @@ impl Sheet {
         Sheet { name: name.into(), cells: Vec::new(), text: String::new(), is_1904 }
     }
 
-    pub fn push(&mut self, (row, column): (u32, u32), value: &DataRef) {
-        let content = match value {
+    /// `None` is a formula without a value, as libraries write them for Excel to compute.
+    pub fn push(&mut self, (row, column): (u32, u32), value: Option<&DataRef>) {
+        let content = match value.unwrap_or(&DataRef::Empty) {
+            _ if value.is_none() => Content::Error(self.keep("#UNCOMPUTED")),
             DataRef::Empty | DataRef::SharedString("") => return,
             DataRef::String(text) if text.is_empty() => return,
             DataRef::SharedString(text) => Content::Text(self.keep(text)),
