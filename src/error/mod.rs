@@ -87,7 +87,7 @@ pub enum ErrorKind {
     Translation,
     /// Bad data, a failed read or write, or a limit.
     Execution,
-    /// Another program's table or view that SQLite cannot read here, as it needs that program's functions.
+    /// Another program's table or view that SQLite cannot compute here.
     Unreadable,
     Interrupted,
     /// A file's columns are not what its start suggested, so the statement must be planned again.

@@ -100,10 +100,13 @@ impl Expr {
         Expr::with_clock(kind, arguments, ty, reads_clock)
     }
 
-    /// The constant that this expression comes to.
-    pub fn folded(&self, value: Scalar) -> Expr {
-        let ty = value.ty();
-        Expr::with_clock(ExprKind::Constant(value), Vec::new(), ty, self.reads_clock)
+    /// For a constant that may have been worked out from `now()`.
+    pub fn on_clock(self, reads_clock: bool) -> Expr {
+        if reads_clock {
+            Expr::with_clock(self.kind.clone(), self.arguments.clone(), self.ty, true)
+        } else {
+            self
+        }
     }
 
     fn with_clock(kind: ExprKind, arguments: Vec<Expr>, ty: Type, reads_clock: bool) -> Expr {

@@ -4,7 +4,7 @@
 //! only binds the query and finds their newest time, and a second one is given that.
 
 use super::Planner;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::types::{Datetime, Schema, Type};
 use crate::workspace::TIME_COLUMNS;
 
@@ -14,30 +14,46 @@ pub(super) struct Clock {
     /// This is the first of the two planners.
     pub is_seeking: bool,
     pub is_read: bool,
-    latest: Option<Datetime>,
+    latest: Option<Latest>,
+}
+
+/// What the first planner found.
+#[derive(Clone)]
+pub struct Latest {
+    time: Datetime,
+    tables: Vec<(String, Schema)>,
 }
 
 impl Planner<'_> {
     /// Before any declaration. Only the second planner has a time.
-    pub fn assume_latest_time(&mut self, latest: Option<Datetime>) {
+    pub fn assume_latest_time(&mut self, latest: Option<Latest>) {
         self.clock.latest = latest;
     }
 
     pub(super) fn use_latest_time(&mut self) {
         self.clock.is_latest = true;
-        match self.clock.latest {
-            Some(latest) => self.settings.now = latest,
+        match &self.clock.latest {
+            Some(latest) => self.settings.now = latest.time,
             None => self.clock.is_seeking = self.data.is_some(),
         }
     }
 
     /// `None` if this planner's work stands. Otherwise it must be done again with this time.
-    pub fn latest_time(&self) -> Result<Option<Datetime>> {
+    pub fn latest_time(&self) -> Result<Option<Latest>> {
+        let is_needed = self.clock.is_latest && self.clock.is_read;
+        let mut tables = self.blind_spots.tables().map(|table| (table.name.clone(), table.columns().clone()));
         if !self.clock.is_seeking {
-            return Ok(None);
+            let known = self.clock.latest.as_ref().filter(|_| is_needed);
+            return match known.and_then(|known| tables.find(|table| !known.tables.contains(table))) {
+                Some((name, _)) => Err(Error::translation(format!(
+                    "`query_now` is 'latest', but that the query reads `{name}` is known only once part of it has run"
+                ))
+                .hint("name the table directly, or set `query_now` to a datetime")),
+                None => Ok(None),
+            };
         }
         let mut latest = None;
-        if self.clock.is_latest && self.clock.is_read {
+        if is_needed {
             for table in self.blind_spots.tables() {
                 for column in time_columns(table.columns()) {
                     if let Some(times) = table.times(column, self.control)? {
@@ -54,7 +70,7 @@ impl Planner<'_> {
                 );
             }
         }
-        Ok(Some(latest.unwrap_or_else(Datetime::now)))
+        Ok(Some(Latest { time: latest.unwrap_or_else(Datetime::now), tables: tables.collect() }))
     }
 }
 

@@ -12,7 +12,6 @@ mod graph;
 mod invocation;
 mod kept;
 mod lists;
-mod mappings;
 mod names;
 mod operators;
 mod options;
@@ -31,6 +30,7 @@ use std::rc::Rc;
 
 pub use analysis::{Analysis, Symbol};
 pub use catalog::{Catalog, Data};
+pub use clock::Latest;
 pub use files::Destination;
 pub use graph::names_graph_tables;
 pub use kept::Declaration;

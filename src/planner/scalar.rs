@@ -55,12 +55,17 @@ impl Planner<'_> {
             return Ok(value.clone());
         }
         let bound = self.scalar(expr, Row::default())?;
+        self.value_of(&bound, expr)
+    }
+
+    /// Of an `expr` that must be constant, once it is `bound`.
+    pub(super) fn value_of(&self, bound: &Expr, expr: &ast::Expr) -> Result<Scalar> {
         if bound.reads_columns {
             return Err(
                 Error::translation("this must be a constant, but it changes from row to row").at(expr.span)
             );
         }
-        crate::engine::evaluate_constant(&bound, self.control)
+        crate::engine::evaluate_constant(bound, self.control)
     }
 
     /// A property's value, where a bare word stands for itself.
@@ -285,7 +290,7 @@ impl Planner<'_> {
             return Ok(expr);
         }
         Ok(crate::engine::evaluate_constant(&expr, self.control)
-            .map_or(expr.clone(), |value| expr.folded(value)))
+            .map_or(expr.clone(), |value| Expr::constant(value).on_clock(expr.reads_clock)))
     }
 }
 

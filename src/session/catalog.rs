@@ -6,11 +6,11 @@ use super::{Dialect, Environment};
 use crate::error::Result;
 use crate::formats::{FileSpec, OpenFiles};
 use crate::plan::Plan;
-use crate::planner::{Catalog, Data, Declaration, Planner, QUICK_STEPS};
+use crate::planner::{Catalog, Data, Declaration, Latest, Planner, QUICK_STEPS};
 use crate::runtime::Control;
 use crate::source::Source;
 use crate::storage::Snapshot;
-use crate::types::{Datetime, Scalar, Schema, Table, Type};
+use crate::types::{Scalar, Schema, Table, Type};
 
 pub(super) struct Names<'a> {
     pub database: &'a Snapshot,
@@ -26,7 +26,7 @@ impl Names<'_> {
         data: Option<&'n dyn Data>,
         dialect: Dialect,
         kept: &[Declaration],
-        latest: Option<Datetime>,
+        latest: Option<Latest>,
     ) -> Result<Planner<'n>> {
         let mut planner = Planner::new(self, data, self.control, dialect == Dialect::Adxlite);
         planner.settings.database_name = self.database.database_name();

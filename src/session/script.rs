@@ -29,7 +29,7 @@ impl Script<'_> {
     ) -> Result<T> {
         let (names, mut latest) = (self.names(database, files), None);
         loop {
-            let mut planner = names.planner(Some(&names), self.dialect, &self.kept, latest)?;
+            let mut planner = names.planner(Some(&names), self.dialect, &self.kept, latest.take())?;
             let mut declarations = self.declarations.iter();
             let declared =
                 declarations.try_for_each(|(statement, source)| planner.declare(statement, source));

@@ -278,9 +278,6 @@ impl Drop for Cursor<'_> {
     }
 }
 
-/// How SQLite says that a table or a view needs something which is not here. It has no codes for these.
-const LACKS: [&str; 4] = ["no such ", "unknown function", "unsafe use of", "circularly defined"];
-
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Error {
         let (code, detail) = match &error {
@@ -324,7 +321,8 @@ impl From<rusqlite::Error> for Error {
                 ("the database file is damaged", "restore a copy, or try `.recover` in the sqlite3 command")
             }
             Some(ErrorCode::TooBig) => ("a row is too large for a database file", "the limit is 1 GB"),
-            _ if LACKS.iter().any(|lack| detail.contains(lack)) => {
+            // The code of a fault in SQL, which in a view or a generated column is another program's.
+            Some(ErrorCode::Unknown) => {
                 return Error::new(ErrorKind::Unreadable, format!("the database refused: {detail}"));
             }
             _ => return Error::execution(format!("the database refused: {detail}")),

@@ -195,6 +195,12 @@ fn withsource_names_each_rows_file() {
         desk.rows(&format!("file('@*.csv', withsource='From', schema='SigninLogs') | take 1 | {named}"));
     assert_eq!(typed, json!([["signins.csv"]]));
     assert_says(&desk.error("file('@a.txt', withsource='Line')"), &["`Line` is a column already"]);
+    assert_says(
+        &desk.error("file('@*.csv', withsource='Location', schema='SigninLogs')"),
+        &["`Location` is a"],
+    );
+    let inline = ".create table T (n: long)\n\n.ingest inline into table T with (withsource='From') <| 1";
+    assert_says(&desk.error(inline), &["options of `file()`"]);
 }
 
 #[test]
@@ -214,6 +220,10 @@ fn latest_is_the_newest_time_of_the_tables_that_the_query_reads() {
     assert_eq!(desk.rows(&year), json!([[2022, 1]]));
     desk.rows(".set Copy <| Later | project Year = getyear(now())");
     assert_eq!(desk.rows("Copy"), json!([[2022]]));
+    assert_says(
+        &desk.error("table(toscalar(print 'Later')) | extend now()"),
+        &["reads `Later` is known only"],
+    );
     assert_says(&desk.notices("print now()"), &["reads no table with times"]);
     assert_eq!(
         desk.rows("set query_now = datetime(2001-01-01); Later | project getyear(now())"),
@@ -228,6 +238,10 @@ fn a_time_filter_that_leaves_out_a_whole_table_gets_a_notice() {
     for query in [
         "Old | where TimeGenerated > ago(1d) and Mine == 'x' | count",
         "let start = now() - 1d; union New, Old | project-rename At = TimeGenerated | where At between (start .. now())",
+        "Old | summarize arg_max(TimeGenerated, *) by Mine | where TimeGenerated > ago(1d)",
+        "Old | summarize Last = max(TimeGenerated) by Day = bin(TimeGenerated, 1d) | where Last + 1h > ago(1d)",
+        "Old | summarize by Day = bin(TimeGenerated, 1d) | where Day > ago(7d)",
+        "Old | make-series count() on TimeGenerated from ago(3d) to now() step 1d",
         "New | extend Seen = toscalar(Old | where TimeGenerated >= startofday(now()) | count)",
         ".export to csv ('@out.csv') with (overwrite=true) <| Old | where TimeGenerated > ago(1d)",
     ] {
@@ -333,10 +347,7 @@ fn a_few_cells_that_keep_a_column_from_its_type_get_a_notice() {
         ("t.json", r#"{"At": "never"} {"At": "2025-01-01"} {"At": "2025-01-02"}"#),
     ]);
     let days = desk.notices("file('@t.csv') | where Day != '' | count");
-    assert_says(
-        &days,
-        &["t.csv`, line 2: 2 cells such as `00/00/0000` keep column `Day`", "todatetime(Day)"],
-    );
+    assert_says(&days, &["t.csv`, line 2: 2 cells such as `00/00/0000` keep column `Day`", "text='Day'"]);
     assert!(!days.contains("Size"), "{days}");
     assert_says(
         &desk.notices(".set-or-replace T <| file('@t.csv')"),
@@ -357,4 +368,90 @@ fn the_table_decides_how_a_logs_lines_are_split() {
     assert_eq!(read("CommonSecurityLog", "SourceIP"), json!([["203.0.113.9"]]));
     assert_eq!(read("Syslog", "ProcessName"), json!([["fw"]]));
     assert_eq!(read("Raw", "substring(Line, 0, 4)"), json!([["2026"]]));
+}
+
+/// Each sample export, and the table that it is read as.
+const EXPORTS: [(&str, &str); 12] = [
+    ("sign-ins-graph.json", "SigninLogs"),
+    ("sign-ins-diagnostics.json", "SigninLogs"),
+    ("audit-diagnostics.json", "AuditLogs"),
+    ("azure-api.json", "AzureActivity"),
+    ("cef.log", "CommonSecurityLog"),
+    ("cloudtrail-console.csv", "AWSCloudTrail"),
+    ("cloudtrail-lookup.json", "AWSCloudTrail"),
+    ("events.json", "SecurityEvent"),
+    ("events.json", "Event"),
+    ("iis.log", "W3CIISLog"),
+    ("microsoft365-purview.csv", "OfficeActivity"),
+    ("syslog.log", "Syslog"),
+];
+
+#[test]
+fn a_mapped_export_is_the_same_when_it_is_ingested_or_written_and_read_again() {
+    for (file, table) in EXPORTS {
+        let (desk, path) = (Desk::with(&[]), format!("tests/fixtures/exports/{file}"));
+        let mapped = format!("file('{path}', schema='{table}')");
+        let expected = desk.rows(&mapped);
+        desk.rows(&format!(".export to parquet ('@again') <| {mapped}"));
+        assert_eq!(desk.rows(&format!("file('@again', schema='{table}')")), expected, "{file}");
+        let ingest = format!("set workspace = 'sentinel';\n.ingest into table {table} ('{path}')\n\n{table}");
+        assert_eq!(desk.rows(&ingest), expected, "{file}");
+    }
+}
+
+#[test]
+fn another_logs_records_do_not_become_sign_ins() {
+    let query = "file('tests/fixtures/exports/audit-diagnostics.json', schema='SigninLogs')";
+    assert_says(&Desk::with(&[]).notices(query), &["`SigninLogs` has no rows"]);
+}
+
+#[test]
+fn a_table_that_only_has_a_shipped_name_gets_no_shipped_mapping() {
+    let desk = Desk::with(&[("t.json", r#"{"eventTime": "2024-01-02T00:00:00Z", "Type": null}"#)]);
+    desk.rows(".set AWSCloudTrail <| file('@t.json')\n\n.append AWSCloudTrail <| file('@t.json')");
+    assert_eq!(desk.rows("AWSCloudTrail | distinct * | count"), json!([[1]]));
+}
+
+#[test]
+fn each_file_of_a_folder_gets_the_time_column_that_it_lacks() {
+    let desk = Desk::with(&[
+        ("d1.csv", "Timestamp,FileName\n2024-01-02T00:00:00Z,a.exe\n"),
+        ("d2.csv", "TimeGenerated,FileName\n2024-01-03T00:00:00Z,a.exe\n"),
+    ]);
+    let query = "file('@d?.csv', schema='DeviceProcessEvents') | where Timestamp == TimeGenerated | count";
+    assert_eq!(desk.rows(&format!("set workspace = 'sentinel'; {query}")), json!([[2]]));
+}
+
+#[test]
+fn ingest_takes_json_by_exact_name_and_whole_lines_for_one_column() {
+    let line = "Jan  5 10:00:00 gate sshd[1]: hi";
+    let desk = Desk::with(&[("a.log", line), ("t.json", r#"{"tags": "[1]", "_id": "x"}"#)]);
+    desk.rows(".create tables Lines (Message: string), T (id: long, tags: dynamic)");
+    assert_eq!(desk.rows(".ingest into table Lines ('@a.log')\n\nLines"), json!([[line]]));
+    assert_eq!(desk.rows(".ingest into table T ('@t.json')\n\nT"), json!([[null, "[1]"]]));
+}
+
+#[test]
+fn the_sessions_zone_reaches_every_reader_but_not_a_time_that_is_known_to_be_utc() {
+    let desk = Desk::with(&[
+        ("a.log", "Jan  5 10:00:00 gate sshd[1]: hi"),
+        ("bare.csv", "2025-01-05 10:00"),
+        ("audit.json", r#"{"CreationTime": "2025-01-05T09:00:00"}"#),
+    ]);
+    desk.rows("set file_timezone = 'Europe/Berlin';");
+    for query in [
+        "file('@a.log', format='syslog', year=2025) | project Timestamp",
+        "externaldata(At: datetime) ['@bare.csv']",
+        ".create table T (At: datetime)\n\n.ingest into table T ('@bare.csv')\n\nT",
+        "file('@audit.json', schema='OfficeActivity') | project TimeGenerated",
+    ] {
+        assert_eq!(desk.rows(query), json!([["2025-01-05T09:00:00Z"]]), "{query}");
+    }
+}
+
+#[test]
+fn a_tables_number_is_a_number_even_if_it_looks_like_a_version() {
+    let desk = Desk::with(&[("t.csv", "Name;Version\na;1,250\n")]);
+    desk.rows(".create table T (Name: string, Version: real)");
+    assert_eq!(desk.rows("file('@t.csv', schema='T')"), json!([["a", 1.25]]));
 }

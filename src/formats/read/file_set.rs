@@ -193,7 +193,10 @@ impl FileSet {
         });
         let readings = merged.iter().enumerate().map(|(place, (name, evidence))| {
             match template.as_ref().and_then(|it| it.field(name)).filter(|_| !as_written.contains(&place)) {
-                Some(field) => conventions.reading_as(field.ty, &label, name, evidence),
+                Some(field) => {
+                    let reading = conventions.reading_as(field.ty, &label, name, evidence)?;
+                    Ok(Reading { is_of_table: template.as_ref().is_some_and(|it| !it.is_strict), ..reading })
+                }
                 None => conventions.reading(&label, name, evidence),
             }
         });

@@ -53,16 +53,19 @@ impl<'a> Conventions<'a> {
     pub fn reading_as(&self, ty: Type, label: &str, name: &str, evidence: &Evidence) -> Result<Reading> {
         let reading = match ty {
             Type::String | Type::Dynamic if !evidence.is_only_null() => Reading::declared(ty, self.options),
+            // The table says that these are numbers, even if they look like versions or lists.
+            _ if ty.is_number() && evidence.has(seen::TEXT) && evidence.forms & form::NUMBER != 0 => {
+                let decimal_comma = self.decimal_comma(label, name, evidence)?;
+                Reading { decimal_comma, ..Reading::declared(ty, self.options) }
+            }
             _ => self.reading(label, name, evidence)?,
         };
-        Ok(Reading { ty, is_of_table: true, ..reading })
+        Ok(Reading { ty, ..reading })
     }
 
     /// `label` names the files in an error.
     pub fn reading(&self, label: &str, name: &str, evidence: &Evidence) -> Result<Reading> {
-        let refuse = |problem: String, hint: &str| {
-            Error::execution(format!("`{label}`: column `{name}` {problem}")).hint(hint)
-        };
+        let refuse = |problem: String, hint: &str| refusal(label, name, &problem, hint);
         let example = evidence.ambiguous.as_deref();
         let mut reading = Reading::declared(Type::String, self.options);
         let mut types: Vec<Type> = evidence.types().collect();
@@ -109,12 +112,7 @@ impl<'a> Conventions<'a> {
                     Type::Datetime
                 }
                 form::NUMBER | form::POINT_NUMBER | form::COMMA_NUMBER => {
-                    reading.decimal_comma = self.decimal_comma(evidence).ok_or_else(|| {
-                        let example = example.unwrap_or_default();
-                        let problem =
-                            format!("has numbers such as `{example}`, which may be fractions or thousands");
-                        refuse(problem, SAY_MARK)
-                    })?;
+                    reading.decimal_comma = self.decimal_comma(label, name, evidence)?;
                     self.number_type(evidence, reading.decimal_comma)
                 }
                 _ => Type::String,
@@ -125,13 +123,16 @@ impl<'a> Conventions<'a> {
         Ok(reading)
     }
 
-    fn decimal_comma(&self, evidence: &Evidence) -> Option<bool> {
+    fn decimal_comma(&self, label: &str, name: &str, evidence: &Evidence) -> Result<bool> {
         let (form::NUMBER, Some(example)) = (evidence.forms, &evidence.ambiguous) else {
-            return Some(evidence.forms == form::COMMA_NUMBER);
+            return Ok(evidence.forms == form::COMMA_NUMBER);
         };
         // Semicolons part the fields where commas are decimal marks.
         let is_usual = example.contains(',') == self.has_semicolons;
-        self.decimal_comma.or(is_usual.then_some(self.has_semicolons))
+        self.decimal_comma.or(is_usual.then_some(self.has_semicolons)).ok_or_else(|| {
+            let problem = format!("has numbers such as `{example}`, which may be fractions or thousands");
+            refusal(label, name, &problem, SAY_MARK)
+        })
     }
 
     fn number_type(&self, evidence: &Evidence, decimal_comma: bool) -> Type {
@@ -151,6 +152,10 @@ impl<'a> Conventions<'a> {
             false => Type::Long,
         }
     }
+}
+
+fn refusal(label: &str, name: &str, problem: &str, hint: &str) -> Error {
+    Error::execution(format!("`{label}`: column `{name}` {problem}")).hint(hint)
 }
 
 fn only_looks_like_numbers(name: &str, evidence: &Evidence) -> bool {

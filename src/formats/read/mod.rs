@@ -40,5 +40,5 @@ pub use file_set::Header;
 pub use file_spec::{ByPosition, FileSpec};
 pub use open_files::OpenFiles;
 pub use options::ReadOptions;
-pub use table::read_inline;
+pub use table::{check_source_column, read_inline};
 pub use template::Template;

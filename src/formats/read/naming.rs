@@ -52,7 +52,7 @@ fn without_zone<'k>(
     if options.text.iter().any(|name| name == key) {
         return Ok((key, None));
     }
-    let timezone = options.timezone.or(options.defaults.timezone);
+    let timezone = options.zone();
     let bracketed = key.strip_suffix(']').and_then(|rest| rest.rsplit_once(" ["));
     // Parentheses hold all kinds of remark, and stay part of the name.
     let remark =

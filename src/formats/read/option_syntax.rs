@@ -37,6 +37,15 @@ impl ReadOptions {
         self.defaults = Defaults { day_first, decimal_comma, timezone };
     }
 
+    /// For `externaldata` and inline data, which have just the columns that are declared.
+    pub fn refuse_other_columns(&self) -> Result<()> {
+        match self.schema.is_some() || self.source_column.is_some() {
+            true => Err(Error::translation("the columns are declared here, so no option can change them")
+                .hint("`schema` and `withsource` are options of `file()`")),
+            false => Ok(()),
+        }
+    }
+
     pub fn set(&mut self, name: &str, value: Value) -> Result<()> {
         let setting = Setting { name, value };
         match name.to_ascii_lowercase().as_str() {

@@ -38,3 +38,10 @@ pub(super) struct Defaults {
     pub decimal_comma: Option<bool>,
     pub timezone: Option<Tz>,
 }
+
+impl ReadOptions {
+    /// The zone of times that are written without one.
+    pub(super) fn zone(&self) -> Option<Tz> {
+        self.timezone.or(self.defaults.timezone)
+    }
+}

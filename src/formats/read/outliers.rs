@@ -2,7 +2,7 @@
 
 use super::evidence::{form, forms_of, is_placeholder};
 use super::grid::{Cell, Grid, Slot};
-use crate::types::{Type, quote_name};
+use crate::types::quote_string;
 
 #[derive(Clone, Debug)]
 pub(super) struct Outliers {
@@ -73,21 +73,21 @@ impl Outliers {
     pub fn notice(&self, column: &str) -> Option<String> {
         let Outlier { text, place, .. } =
             self.first.as_ref().filter(|_| self.may_be_few() && self.others >= 2 * self.count)?;
-        let (values, ty) = match self.forms {
-            forms if forms & form::NUMBER != 0 => ("numbers", Type::Real),
-            forms if forms & form::DATETIME != 0 => ("dates", Type::Datetime),
-            form::BOOL => ("booleans", Type::Bool),
-            form::TIMESPAN => ("timespans", Type::Timespan),
-            _ => ("JSON", Type::Dynamic),
+        let values = match self.forms {
+            forms if forms & form::NUMBER != 0 => "numbers",
+            forms if forms & form::DATETIME != 0 => "dates",
+            form::BOOL => "booleans",
+            form::TIMESPAN => "timespans",
+            _ => "JSON",
         };
         let cells = match self.count {
             1 => format!("`{text}` keeps"),
             count => format!("{count} cells such as `{text}` keep"),
         };
         Some(format!(
-            "{place}{cells} column `{column}` as text, though the rest are {values}; correct the file, or convert \
-             it with `to{ty}({})`.",
-            quote_name(column)
+            "{place}{cells} column `{column}` as text, though the rest are {values}; correct or remove such cells, \
+             or accept the text with text={}.",
+            quote_string(column)
         ))
     }
 }

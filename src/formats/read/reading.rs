@@ -34,9 +34,9 @@ impl Reading {
     pub fn declared(ty: Type, options: &ReadOptions) -> Reading {
         Reading {
             ty,
-            day_first: options.day_first.unwrap_or(false),
-            decimal_comma: options.decimal_comma.unwrap_or(false),
-            zone: options.timezone,
+            day_first: options.day_first.or(options.defaults.day_first).unwrap_or(false),
+            decimal_comma: options.decimal_comma.or(options.defaults.decimal_comma).unwrap_or(false),
+            zone: options.zone(),
             parses_scalars: true,
             is_null: false,
             is_of_table: false,

@@ -17,10 +17,11 @@ use crate::types::{Batch, Field, Scalar, Schema, Table, Type};
 
 /// Reads `text` as `externaldata` reads a file. It is CSV unless the options say otherwise.
 pub fn read_inline(text: &str, schema: &Schema, options: &ReadOptions) -> Result<Table> {
+    options.refuse_other_columns()?;
     let control = Control::default();
     let options = ReadOptions { format: options.format.or(Some("csv")), ..options.clone() };
     let part = Part::declared(Input::of_text("inline data", text.into()), schema, &options, &control)?;
-    let files = Files::new(schema.clone(), vec![part], options.source_column.as_deref())?;
+    let files = Files::new(schema.clone(), vec![part], None)?;
     let batches = files.scan(&Demand::everything(schema), &control)?.collect(&control)?;
     Ok(Table::new(schema.clone(), batches))
 }
@@ -46,11 +47,7 @@ impl Files {
         let Some(name) = source_column else {
             return Ok(Files { schema, parts, has_source: false, read: Mutex::default() });
         };
-        if schema.position(name).is_some() {
-            return Err(Error::translation(format!(
-                "`withsource` needs a new name, and `{name}` is a column already"
-            )));
-        }
+        check_source_column(name, &schema)?;
         parts.iter_mut().flat_map(|part| &mut part.targets).flatten().for_each(|target| target.position += 1);
         let schema = [Field::new(name, Type::String)].into_iter().chain(schema.iter().cloned()).collect();
         Ok(Files { schema, parts, has_source: true, read: Mutex::default() })
@@ -118,6 +115,11 @@ impl Source for Files {
             if self.has_source { labelled(stream, part.file.label()) } else { stream }
         })))
     }
+}
+
+pub fn check_source_column(name: &str, others: &Schema) -> Result<()> {
+    let message = || format!("`withsource` needs a new name, and `{name}` is a column already");
+    others.position(name).map_or(Ok(()), |_| Err(Error::translation(message())))
 }
 
 fn labelled<'a>(stream: Stream<'a>, label: &str) -> Stream<'a> {

@@ -11,6 +11,8 @@ pub struct Template {
     exact: HashMap<String, Field>,
     /// Whether a file's other columns are read too.
     pub keeps_others: bool,
+    /// As in Kusto, names must be exact and a JSON string stays a string.
+    pub is_strict: bool,
 }
 
 impl Template {
@@ -22,6 +24,7 @@ impl Template {
             loose: LooseNames::new(table.names()),
             exact: exact.collect(),
             keeps_others: true,
+            is_strict: false,
         }
     }
 
@@ -30,7 +33,7 @@ impl Template {
         let mut taken: HashSet<&str> = names.clone().collect();
         let field = |name: &str| {
             self.exact.get(name).or_else(|| {
-                let meant = &*self.table[self.loose.position(name)?].name;
+                let meant = &*self.table[self.loose.position(name).filter(|_| !self.is_strict)?].name;
                 self.exact.get(meant).filter(|_| taken.insert(meant))
             })
         };

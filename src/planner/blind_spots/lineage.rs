@@ -1,71 +1,117 @@
-//! Which columns of which tables a column of a plan comes from.
+//! Follows columns and conditions down a plan, to the tables that they are about.
 
 use std::sync::Arc;
 
-use crate::plan::{Expr, Op, Plan};
+use crate::plan::{Aggregation, Expr, Op, Plan};
 use crate::source::Source;
+use crate::types::Type;
 
 /// A shared `let` can be reached in very many ways, and a notice is not worth following them all.
 const MOST_STEPS: usize = 5_000;
+const MOST_CONDITION_SIZE: usize = 200;
 
-pub struct Origin<'p> {
-    pub table: &'p Arc<dyn Source>,
-    pub column: usize,
-    /// The values arrive unchanged.
-    pub is_copy: bool,
+/// What a column of an operator is made of, in one of its inputs.
+struct Ingredient<'p> {
+    input: &'p Plan,
+    expr: Expr,
+    /// The column holds values of `expr`, and not parts of them.
+    is_value: bool,
 }
 
-pub fn columns_of(expr: &Expr, width: usize) -> impl Iterator<Item = usize> + use<> {
-    let mut is_read = vec![false; width];
+pub fn columns_of(expr: &Expr, plan: &Plan) -> Vec<usize> {
+    let mut is_read = vec![false; plan.schema.len()];
     expr.mark_columns(&mut is_read);
-    (0..width).filter(move |&column| is_read[column])
+    (0..is_read.len()).filter(|&column| is_read[column]).collect()
 }
 
-pub fn origins(plan: &Plan, column: usize) -> Vec<Origin<'_>> {
-    let (mut found, mut pending) = (Vec::new(), vec![(plan, column, true)]);
+/// The tables' columns from which a column is computed.
+pub fn origins(plan: &Plan, column: usize) -> Vec<(&Arc<dyn Source>, usize)> {
+    let (mut found, mut pending) = (Vec::new(), vec![(plan, column)]);
     for _ in 0..MOST_STEPS {
-        let Some((plan, column, is_copy)) = pending.pop() else { break };
-        let mut follow = |input, expr: &Expr| {
-            let is_copy = is_copy && expr.as_column().is_some();
-            let columns = columns_of(expr, Plan::schema(input).len());
-            pending.extend(columns.map(|column| (input, column, is_copy)));
-        };
-        match &plan.op {
-            Op::Scan { source, .. } => found.push(Origin { table: source, column, is_copy }),
-            Op::Project { input, columns } => follow(input, &columns[column]),
-            Op::Aggregate { input, keys, .. } if column < keys.len() => follow(input, &keys[column]),
-            Op::Union(legs) => legs.iter().rev().for_each(|leg| follow(leg, &leg.column(column))),
-            Op::Join(join) => {
-                let left = if join.kind.yields_left() { join.left.schema.len() } else { 0 };
-                match column.checked_sub(left) {
-                    Some(column) => follow(&join.right, &join.right.column(column)),
-                    None => {
-                        let left = join.repeating_left().unwrap_or(&join.left);
-                        follow(left, &left.column(column))
-                    }
-                }
-            }
-            Op::Filter { input, .. }
-            | Op::Sort { input, .. }
-            | Op::Take { input, .. }
-            | Op::Materialize { input, .. }
-            | Op::Parse { input, .. }
-            | Op::Expand { input, .. }
-            | Op::Unpack { input, .. }
-            | Op::Apply { input, .. }
-                if column < input.schema.len() =>
-            {
-                follow(input, &input.column(column))
-            }
-            Op::Parse { input, text, .. } => follow(input, text),
-            Op::Unpack { input, bags, .. } => pending.push((input, *bags, false)),
-            Op::Expand { input, expansion } => expansion
-                .items
-                .get(column - input.schema.len())
-                .into_iter()
-                .for_each(|(item, _)| follow(input, item)),
-            _ => {}
+        let Some((plan, column)) = pending.pop() else { break };
+        if let Op::Scan { source, .. } = &plan.op {
+            found.push((source, column));
+        }
+        for Ingredient { input, expr, .. } in ingredients(plan, column).into_iter().rev() {
+            pending.extend(columns_of(&expr, input).into_iter().map(|column| (input, column)));
         }
     }
     found
+}
+
+/// The same condition on each scan that supplies all its columns.
+pub fn lowered<'p>(plan: &'p Plan, condition: Expr) -> Vec<(&'p Plan, Expr)> {
+    let (mut found, mut pending) = (Vec::new(), vec![(plan, condition)]);
+    for _ in 0..MOST_STEPS {
+        let Some((plan, condition)) = pending.pop() else { break };
+        if condition.is_volatile
+            || condition.is_windowed
+            || condition.can_fail
+            || condition.size > MOST_CONDITION_SIZE
+        {
+            continue;
+        }
+        let Some(&first) = columns_of(&condition, plan).first() else { continue };
+        for Ingredient { input, .. } in ingredients(plan, first).into_iter().rev() {
+            let counterpart = |column| {
+                let mut all = ingredients(plan, column).into_iter();
+                all.find(|it| it.is_value && std::ptr::eq(it.input, input)).map(|it| it.expr)
+            };
+            pending.extend(condition.substitute(&counterpart).map(|condition| (input, condition)));
+        }
+        if let Op::Scan { .. } = plan.op {
+            found.push((plan, condition));
+        }
+    }
+    found
+}
+
+fn ingredients<'p>(plan: &'p Plan, column: usize) -> Vec<Ingredient<'p>> {
+    let value = |input: &'p Plan, expr: &Expr| Ingredient { input, expr: expr.clone(), is_value: true };
+    let part = |input, expr: &Expr| Ingredient { is_value: false, ..value(input, expr) };
+    let copy = |input: &'p Plan, column| value(input, &input.column(column));
+    Vec::from_iter(match &plan.op {
+        Op::Union(legs) => return legs.iter().map(|leg| copy(leg, column)).collect(),
+        Op::Project { input, columns } => Some(value(input, &columns[column])),
+        Op::Aggregate { input, keys, aggregations, .. } => match column.checked_sub(keys.len()) {
+            None => Some(value(input, &keys[column])),
+            Some(result) => chosen_from(aggregations, result).map(|argument| value(input, argument)),
+        },
+        Op::Join(join) => {
+            let left = if join.kind.yields_left() { join.left.schema.len() } else { 0 };
+            Some(match column.checked_sub(left) {
+                Some(column) => copy(&join.right, column),
+                None => copy(join.repeating_left().unwrap_or(&join.left), column),
+            })
+        }
+        Op::Filter { input, .. }
+        | Op::Sort { input, .. }
+        | Op::Take { input, .. }
+        | Op::Materialize { input, .. }
+        | Op::Parse { input, .. }
+        | Op::Expand { input, .. }
+        | Op::Unpack { input, .. }
+        | Op::Apply { input, .. }
+            if column < input.schema.len() =>
+        {
+            Some(copy(input, column))
+        }
+        Op::Parse { input, text, .. } => Some(part(input, text)),
+        Op::Unpack { input, bags, .. } => Some(part(input, &input.column(*bags))),
+        Op::Expand { input, expansion } => {
+            expansion.items.get(column - input.schema.len()).map(|(item, _)| part(input, item))
+        }
+        _ => None,
+    })
+}
+
+/// The argument from whose values an aggregate such as `arg_max` or `max` takes its `result`.
+fn chosen_from(aggregations: &[Aggregation], result: usize) -> Option<&Expr> {
+    let mut results = aggregations.iter().flat_map(|it| (0..it.width).map(move |position| (it, position)));
+    let (aggregation, position) = results.nth(result)?;
+    match &aggregation.arguments[..] {
+        arguments if aggregation.carries_arguments => arguments.get(position),
+        [only] if only.ty == Type::Datetime && aggregation.ty == Type::Datetime => Some(only),
+        _ => None,
+    }
 }

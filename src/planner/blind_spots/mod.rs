@@ -9,13 +9,13 @@ mod watched;
 
 use std::sync::Arc;
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 
-use self::lineage::{columns_of, origins};
+use self::lineage::{columns_of, lowered, origins};
 use self::watched::{Check, Watched};
 use super::Planner;
 use crate::error::Result;
-use crate::plan::{Expr, ExprKind, Plan};
+use crate::plan::{Expr, ExprKind, Op, Plan};
 use crate::runtime::Control;
 use crate::source::Source;
 use crate::types::{Datetime, Type};
@@ -27,7 +27,7 @@ const MOST_NAMES: usize = 4;
 pub struct BlindSpots {
     tables: Vec<Arc<Watched>>,
     /// The time that the filters count from, and whether it is the newest in the tables.
-    clock: Option<(Datetime, bool)>,
+    clock: (Datetime, bool),
 }
 
 impl Planner<'_> {
@@ -52,37 +52,43 @@ impl Planner<'_> {
     }
 
     pub(super) fn watch_filter(&mut self, input: &Plan, condition: &Expr) -> Result<()> {
-        if self.only_binds()
-            || !(condition.reads_clock || self.blind_spots.tables().any(|it| it.is_of_workspace))
-        {
+        if self.only_binds() {
             return Ok(());
         }
-        let conjuncts = condition.conjuncts();
-        for column in columns_of(condition, input.schema.len()) {
-            let is_on_time = |conjunct: &&Expr| {
-                conjunct.reads_clock
-                    && !(conjunct.is_volatile || conjunct.is_windowed || conjunct.can_fail)
-                    && columns_of(conjunct, input.schema.len()).eq([column])
-            };
-            let period: Vec<&Expr> = conjuncts.iter().filter(is_on_time).collect();
-            for origin in origins(input, column) {
-                let Some(table) = self.blind_spots.watcher_of(origin.table) else { continue };
-                let (column, ty) = (origin.column, table.columns()[origin.column].ty);
-                let cell = Expr::column(column, ty);
-                if table.is_of_workspace {
-                    table.watch(Check { column, condition: self.apply("isnotempty", vec![cell.clone()])? });
-                }
-                if origin.is_copy && ty == Type::Datetime && !period.is_empty() {
-                    let terms = period.iter().filter_map(|term| term.substitute(&|_| Some(cell.clone())));
+        if self.blind_spots.tables().any(|table| table.is_of_workspace) {
+            for (source, column) in columns_of(condition, input).into_iter().flat_map(|it| origins(input, it))
+            {
+                if let Some(table) = self.blind_spots.watcher_of(source).filter(|it| it.is_of_workspace) {
+                    let cell = Expr::column(column, table.columns()[column].ty);
                     table.watch(Check {
-                        column,
-                        condition: Expr::new(ExprKind::And, terms.collect(), Type::Bool),
+                        columns: vec![column],
+                        condition: self.apply("isnotempty", vec![cell])?,
                     });
-                    self.blind_spots.clock = Some((self.settings.now, self.clock.is_latest));
                 }
             }
         }
+        if condition.reads_clock {
+            self.watch_periods(input, condition.conjuncts().into_iter().filter(|it| it.reads_clock));
+        }
         Ok(())
+    }
+
+    /// The `bounds` that read the same columns make one period.
+    pub(super) fn watch_periods(&mut self, input: &Plan, bounds: impl IntoIterator<Item = Expr>) {
+        let mut periods: IndexMap<Vec<usize>, Vec<Expr>> = IndexMap::new();
+        bounds
+            .into_iter()
+            .for_each(|bound| periods.entry(columns_of(&bound, input)).or_default().push(bound));
+        for bounds in periods.into_values() {
+            for (scan, condition) in lowered(input, Expr::new(ExprKind::And, bounds, Type::Bool)) {
+                if let Op::Scan { source, .. } = &scan.op
+                    && let Some(table) = self.blind_spots.watcher_of(source)
+                {
+                    table.watch(Check { columns: columns_of(&condition, scan), condition });
+                }
+            }
+        }
+        self.blind_spots.clock = (self.settings.now, self.clock.is_latest);
     }
 }
 
@@ -104,10 +110,12 @@ impl BlindSpots {
                 continue;
             };
             let mut empty_columns = IndexSet::new();
-            for Check { column, condition } in unmet {
+            for Check { columns, condition } in unmet {
                 match condition.reads_clock {
-                    true => self.report_period(table, column, control)?,
-                    false => _ = empty_columns.insert(&*table.columns()[column].name),
+                    true => self.report_period(table, &columns, control)?,
+                    false => {
+                        empty_columns.extend(columns.iter().map(|&column| &*table.columns()[column].name))
+                    }
                 }
             }
             if let Some((columns, have)) = listed(&empty_columns) {
@@ -128,20 +136,24 @@ impl BlindSpots {
         Ok(())
     }
 
-    fn report_period(&self, table: &Watched, column: usize, control: &Control) -> Result<()> {
-        let (Some(times), Some((now, is_latest))) = (table.times(column, control)?, self.clock) else {
-            return Ok(());
+    fn report_period(&self, table: &Watched, columns: &[usize], control: &Control) -> Result<()> {
+        let (now, is_latest) = self.clock;
+        let mut dates = String::new();
+        if let Some(&column) = columns.iter().find(|&&column| table.columns()[column].ty == Type::Datetime) {
+            // A column without values is no matter of the clock.
+            let Some(times) = table.times(column, control)? else { return Ok(()) };
+            let [first, last] = [*times.start(), *times.end()].map(to_the_minute);
+            dates = format!(", whose `{}` runs from {first} to {last}", table.columns()[column].name);
+        }
+        let advice = match (is_latest, dates.is_empty()) {
+            (true, _) => "load rows from the period that it asks for",
+            (false, false) => "count from the newest row with `set query_now = 'latest';`",
+            (false, true) => "pin the clock with `set query_now = datetime(...);`",
         };
-        let advice = match is_latest {
-            true => "load rows from the period that it asks for",
-            false => "count from the newest row with `set query_now = 'latest';`",
-        };
-        let [first, last, now] = [*times.start(), *times.end(), now].map(to_the_minute);
         control.notify(format!(
-            "A time filter leaves out every row of `{}`, whose `{}` runs from {first} to {last} while `now()` is \
-             {now}; {advice}.",
-            table.name,
-            table.columns()[column].name
+            "With `now()` at {}, a time filter leaves out every row of `{}`{dates}; {advice}.",
+            to_the_minute(now),
+            table.name
         ));
         Ok(())
     }

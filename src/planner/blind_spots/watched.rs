@@ -25,8 +25,8 @@ pub struct Watched {
 
 #[derive(Clone)]
 pub struct Check {
-    /// The one column that the condition reads.
-    pub column: usize,
+    /// Those that the condition reads.
+    pub columns: Vec<usize>,
     pub condition: Expr,
 }
 
@@ -52,7 +52,7 @@ impl Watched {
             return Ok(Some(Vec::new()));
         }
         // The query's own scan may have skipped rows, or stopped early.
-        let demand = self.demand(lock(&self.unmet).iter().map(|check| check.column));
+        let demand = self.demand(lock(&self.unmet).iter().flat_map(|check| check.columns.clone()));
         for batch in self.scan(&demand, control)?.batches(control) {
             batch?;
             if is_settled() {
@@ -92,7 +92,7 @@ impl Watched {
     fn observe(&self, batch: &Batch, is_read: &[bool], control: &Control) -> Result<()> {
         self.has_rows.store(true, Relaxed);
         let checks = lock(&self.unmet).clone();
-        for check in checks.iter().filter(|check| is_read[check.column]) {
+        for check in checks.iter().filter(|check| check.columns.iter().all(|&column| is_read[column])) {
             if evaluate(&check.condition, batch, control)?.truth().set_bits() > 0 {
                 lock(&self.unmet).retain(|other| !std::ptr::eq(&*other.condition, &*check.condition));
             }

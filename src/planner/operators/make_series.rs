@@ -19,6 +19,7 @@ struct Bounds {
     from: Option<Scalar>,
     to: Option<Scalar>,
     step: Scalar,
+    reads_clock: bool,
 }
 
 impl Planner<'_> {
@@ -37,11 +38,16 @@ impl Planner<'_> {
 
         // The older form takes whole bins, so only their numbers bound it.
         let mut rows = input.clone();
+        let mut period = Vec::new();
         for (test, bound) in [(">=", bounds.from), ("<", bounds.to)] {
             if let Some(bound) = bound.filter(|_| !series.is_range_form) {
-                let condition = self.apply(test, vec![axis.clone(), Expr::constant(bound)])?;
-                rows = self.restrict(&rows, condition);
+                let bound = Expr::constant(bound).on_clock(bounds.reads_clock);
+                period.push(self.apply(test, vec![axis.clone(), bound])?);
             }
+        }
+        period.iter().for_each(|condition| rows = self.restrict(&rows, condition.clone()));
+        if period.iter().any(|condition| condition.reads_clock) {
+            self.watch_periods(input, period);
         }
 
         let (rows, mut keys) = self.group_keys(&rows, &series.by)?;
@@ -78,9 +84,11 @@ impl Planner<'_> {
                 .at(series.on.expr.span)
                 .hint("convert it with `todatetime`, `totimespan`, `tolong` or `toreal`"));
         }
-        let mut is_whole = axis.is_integer();
+        let (mut is_whole, mut reads_clock) = (axis.is_integer(), false);
         let mut constant = |word: &str, expr: &ast::Expr, time: Type| {
-            let value = self.constant(expr)?;
+            let bound = self.scalar(expr, Row::default())?;
+            reads_clock |= bound.reads_clock;
+            let value = self.value_of(&bound, expr)?;
             let value = if value.ty() == Type::Dynamic { Scalar::of(value.value()) } else { value };
             is_whole &= value.ty().is_integer();
             let problem = match is_time {
@@ -101,7 +109,13 @@ impl Planner<'_> {
         }
         let number = if is_whole { Type::Long } else { Type::Real };
         let ty = if is_time { axis } else { number };
-        Ok(Bounds { ty, from: from.map(|from| from.convert(ty)), to: to.map(|to| to.convert(ty)), step })
+        Ok(Bounds {
+            ty,
+            from: from.map(|from| from.convert(ty)),
+            to: to.map(|to| to.convert(ty)),
+            step,
+            reads_clock,
+        })
     }
 
     /// The value of a bin without rows. Its type is that of the array's items.

@@ -38,6 +38,7 @@ impl Runner<'_> {
     fn read_options(&self) -> Result<ReadOptions> {
         let mut options = ReadOptions::default();
         self.properties.apply(|name, value| options.set(name, value))?;
+        options.fall_back_on(&self.session.planning(self.script, |planner| planner.file_defaults())?);
         Ok(options)
     }
 

@@ -114,7 +114,7 @@ fn a_wildcard_leaves_out_the_tables_that_sqlite_cannot_compute_here() {
     let file = File::foreign(
         "CREATE TABLE Squares (n INT, root REAL AS (sqrt(n))); INSERT INTO Squares VALUES (9);
          CREATE VIEW Powers AS SELECT pow(n, 2) AS root FROM Squares;
-         CREATE VIEW Broken AS SELECT * FROM Gone;
+         CREATE VIEW Broken AS SELECT json_extract('{' || n, '$.a') FROM Squares;
          CREATE TABLE Own (s TEXT, t TEXT AS (upper(s))); INSERT INTO Own VALUES ('a');
          PRAGMA writable_schema = ON;
          UPDATE sqlite_master SET sql = replace(sql, 'upper', 'theirs')",

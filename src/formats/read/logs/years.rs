@@ -68,7 +68,7 @@ impl Clock {
         Clock {
             line_end: line_end(head),
             is_record,
-            zone: options.timezone,
+            zone: options.zone(),
             given_year: options.year,
             chosen_year: Arc::default(),
             calendar: Calendar::default(),

@@ -1,10 +1,14 @@
 //! `file()` and `externaldata`, and the one rule by which a file is read as a table.
 
+mod columns;
+mod mappings;
+mod routes;
+
 use std::sync::Arc;
 
 use super::{Planner, Row};
 use crate::error::{Error, Result, SourceText};
-use crate::formats::{FileSpec, ReadOptions};
+use crate::formats::{FileSpec, ReadOptions, check_source_column};
 use crate::parser::ast::{self, ExprKind, OperatorKind, StoreMode};
 use crate::plan::Plan;
 use crate::types::{Schema, Value};
@@ -28,12 +32,14 @@ impl Destination {
 }
 
 /// The table that files are read as.
-pub(super) struct Target {
+struct Target {
     pub name: String,
     /// Sentinel and Defender may each have a table of the name. The files then decide.
     pub schemas: Vec<Schema>,
     /// The rows go into a stored table, which itself refuses the columns that it lacks.
     pub is_stored: bool,
+    /// It is Sentinel's or Defender's table, and not just one with the same name.
+    pub is_shipped: bool,
 }
 
 impl Planner<'_> {
@@ -76,6 +82,9 @@ impl Planner<'_> {
             });
         };
         if let Some(target) = target {
+            if let Some(name) = &spec.options.source_column {
+                target.schemas.iter().try_for_each(|schema| check_source_column(name, schema))?;
+            }
             let plan = self.read_as(data.files(), spec, &target)?;
             return Ok(self.scan_typed_files(&target.name, Arc::new(plan)));
         }
@@ -86,8 +95,16 @@ impl Planner<'_> {
     fn target(&self, named: Option<&str>, destination: Option<&Destination>) -> Result<Option<Target>> {
         let Some(name) = named.or(destination.map(|destination| &*destination.name)) else { return Ok(None) };
         let into = destination.filter(|destination| destination.name == name);
-        let target = |schemas, is_stored| Some(Target { name: name.into(), schemas, is_stored });
-        if into.is_none_or(|into| into.appends)
+        let shipped = Workspace::having(name).filter_map(|workspace| workspace.schema(name).transpose());
+        let shipped = shipped.collect::<Result<Vec<_>>>()?;
+        let target = |schemas: Vec<Schema>, is_stored| {
+            let resembles = |theirs: &Schema| {
+                2 * theirs.names().filter(|name| schemas[0].position(name).is_some()).count() > theirs.len()
+            };
+            Some(Target { name: name.into(), is_shipped: shipped.iter().any(resembles), schemas, is_stored })
+        };
+        let is_files = self.catalog.named_files(name).is_some();
+        if into.map_or(!is_files || shipped.is_empty(), |into| into.appends)
             && let Some(schema) = self.catalog.schema(name)?
         {
             return Ok(target(vec![self.known_types(name, schema)?], into.is_some()));
@@ -98,10 +115,9 @@ impl Planner<'_> {
         if named.is_none() {
             return Ok(None);
         }
-        let shipped = Workspace::having(name).filter_map(|workspace| workspace.schema(name).transpose());
-        let mut schemas = shipped.collect::<Result<Vec<_>>>()?;
+        let mut schemas = shipped.clone();
         // A table that is being replaced comes last, as it may be an earlier attempt to load the same file.
-        if schemas.is_empty() && self.catalog.named_files(name).is_none() {
+        if schemas.is_empty() && !is_files {
             schemas
                 .extend(self.catalog.schema(name)?.map(|schema| self.known_types(name, schema)).transpose()?);
         }
@@ -122,7 +138,7 @@ impl Planner<'_> {
         Ok(opened.map_or(claimed, |source| source.schema().clone()))
     }
 
-    fn file_defaults(&self) -> Result<ReadOptions> {
+    pub fn file_defaults(&self) -> Result<ReadOptions> {
         let mut defaults = ReadOptions::default();
         for (option, of_file) in ReadOptions::DEFAULTS {
             self.settings.option(option)?.map(|value| defaults.set(of_file, value.value())).transpose()?;
@@ -141,10 +157,8 @@ impl Planner<'_> {
         for ast::Property { name, values } in properties {
             values.iter().try_for_each(|value| self.read_option(name, value, &mut options))?;
         }
-        if options.schema.is_some() || options.source_column.is_some() {
-            return Err(Error::translation("`externaldata` has only the columns that it declares")
-                .hint("`schema` and `withsource` are options of `file()`"));
-        }
+        options.refuse_other_columns()?;
+        options.fall_back_on(&self.file_defaults()?);
         let Some(data) = self.data else { return Ok(Plan::without_rows(schema)) };
         Ok(self.scan_table("externaldata", data.files().open_as(&paths, &schema, &options, self.control)?))
     }
