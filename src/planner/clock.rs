@@ -64,7 +64,7 @@ impl Planner<'_> {
             }
             if latest.is_none() {
                 self.control.notify(
-                    "`query_now` is 'latest', but this query reads no table with times, so `now()` is the present; \
+                    "`query_now` is 'latest', but this query's tables hold no times, so `now()` is the present; \
                      set it to a datetime instead."
                         .into(),
                 );

@@ -224,7 +224,7 @@ fn latest_is_the_newest_time_of_the_tables_that_the_query_reads() {
         &desk.error("table(toscalar(print 'Later')) | extend now()"),
         &["reads `Later` is known only"],
     );
-    assert_says(&desk.notices("print now()"), &["reads no table with times"]);
+    assert_says(&desk.notices("print now()"), &["tables hold no times"]);
     assert_eq!(
         desk.rows("set query_now = datetime(2001-01-01); Later | project getyear(now())"),
         json!([[2001]])
@@ -454,4 +454,30 @@ fn a_tables_number_is_a_number_even_if_it_looks_like_a_version() {
     let desk = Desk::with(&[("t.csv", "Name;Version\na;1,250\n")]);
     desk.rows(".create table T (Name: string, Version: real)");
     assert_eq!(desk.rows("file('@t.csv', schema='T')"), json!([["a", 1.25]]));
+}
+
+#[test]
+fn rows_without_a_time_get_a_notice_from_a_time_filter() {
+    let desk = Desk::with(&[("t.csv", "TimeGenerated,ResultType\n2024-01-02,0\n,0\n")]);
+    let query = "file('@t.csv', schema='SigninLogs') | where TimeGenerated < now()";
+    assert_says(&desk.notices(query), &["Some rows of `SigninLogs` have no `TimeGenerated`"]);
+    assert_eq!(desk.notices(&query.replace("t.csv", "signins.csv")), "");
+}
+
+#[test]
+fn a_download_may_respell_its_columns_but_not_have_an_unknown_shape() {
+    let desk = Desk::with(&[
+        ("t.csv", "DATE (UTC),SIGN-IN ERROR CODE\n2024-01-02T00:00:00Z,50126\n"),
+        ("query.json", r#"{"auditData": {"CreationTime": "2024-01-02T00:00:00", "Workload": "Exchange"}}"#),
+        ("cmdlet.json", r#"{"CreatedDateTime": "2024-01-02T00:00:00Z", "Status": {"ErrorCode": 50126}}"#),
+    ]);
+    let signins = desk.rows("file('@t.csv', schema='SigninLogs') | project TimeGenerated, ResultType");
+    assert_eq!(signins, json!([["2024-01-02T00:00:00Z", "50126"]]));
+    let audit =
+        desk.rows("file('@query.json', schema='OfficeActivity') | project TimeGenerated, OfficeWorkload");
+    assert_eq!(audit, json!([["2024-01-02T00:00:00Z", "Exchange"]]));
+    assert_says(
+        &desk.error("file('@cmdlet.json', schema='SigninLogs')"),
+        &["no shape that maps to `SigninLogs`"],
+    );
 }

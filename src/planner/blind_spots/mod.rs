@@ -19,7 +19,7 @@ use crate::plan::{Expr, ExprKind, Op, Plan};
 use crate::runtime::Control;
 use crate::source::Source;
 use crate::types::{Datetime, Type};
-use crate::workspace::Workspace;
+use crate::workspace::{TIME_COLUMNS, Workspace};
 
 const MOST_NAMES: usize = 4;
 
@@ -84,7 +84,12 @@ impl Planner<'_> {
                 if let Op::Scan { source, .. } = &scan.op
                     && let Some(table) = self.blind_spots.watcher_of(source)
                 {
-                    table.watch(Check { columns: columns_of(&condition, scan), condition });
+                    let columns = columns_of(&condition, scan);
+                    let is_time = |&&column: &&usize| TIME_COLUMNS.contains(&&*scan.schema[column].name);
+                    if let Some(&column) = columns.iter().find(is_time).filter(|_| table.is_of_workspace) {
+                        table.watch_time(column);
+                    }
+                    table.watch(Check { columns, condition });
                 }
             }
         }
@@ -118,10 +123,18 @@ impl BlindSpots {
                     }
                 }
             }
+            let timeless = table.missing_time().map(|column| &*table.columns()[column].name);
+            if let Some(time) = timeless.filter(|time| !empty_columns.contains(time)) {
+                control.notify(format!(
+                    "Some rows of `{}` have no `{time}`, so a time filter leaves them out; see them with \
+                     `where isnull({time})`.",
+                    table.name
+                ));
+            }
             if let Some((columns, have)) = listed(&empty_columns) {
                 control.notify(format!(
-                    "The query filters on {columns}, which {have} no values in `{}`; if that matters, export the \
-                     table with more columns.",
+                    "The query filters on {columns}, which {have} no values in `{}`; if that matters, load a fuller \
+                     export.",
                     table.name
                 ));
             }

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use crate::engine::evaluate;
 use crate::error::Result;
@@ -19,6 +19,8 @@ pub struct Watched {
     source: Arc<dyn Source>,
     /// Those that no row has met yet.
     unmet: Mutex<Vec<Check>>,
+    /// The column of its rows' times, if a filter reads it, and whether a scan has met a null there.
+    time: OnceLock<(usize, AtomicBool)>,
     is_scanned: AtomicBool,
     has_rows: AtomicBool,
 }
@@ -32,8 +34,8 @@ pub struct Check {
 
 impl Watched {
     pub fn new(name: &str, source: Arc<dyn Source>, is_of_workspace: bool) -> Watched {
-        let (unmet, is_scanned, has_rows) = Default::default();
-        Watched { name: name.into(), is_of_workspace, source, unmet, is_scanned, has_rows }
+        let (unmet, time, is_scanned, has_rows) = Default::default();
+        Watched { name: name.into(), is_of_workspace, source, unmet, time, is_scanned, has_rows }
     }
 
     pub fn columns(&self) -> &Schema {
@@ -42,6 +44,15 @@ impl Watched {
 
     pub fn watch(&self, check: Check) {
         lock(&self.unmet).push(check);
+    }
+
+    pub fn watch_time(&self, column: usize) {
+        self.time.get_or_init(|| (column, AtomicBool::default()));
+    }
+
+    /// The watched column of times, if some of the rows that were scanned have none.
+    pub fn missing_time(&self) -> Option<usize> {
+        self.time.get().filter(|(_, has_null)| has_null.load(Relaxed)).map(|(column, _)| *column)
     }
 
     /// The checks that no row of the table meets. `None` if the query read the table, and it has no rows.
@@ -91,6 +102,10 @@ impl Watched {
 
     fn observe(&self, batch: &Batch, is_read: &[bool], control: &Control) -> Result<()> {
         self.has_rows.store(true, Relaxed);
+        if let Some((column, has_null)) = self.time.get().filter(|(column, _)| is_read[*column]) {
+            let validity = batch.columns()[*column].validity();
+            has_null.fetch_or(validity.is_some_and(|validity| validity.unset_bits() > 0), Relaxed);
+        }
         let checks = lock(&self.unmet).clone();
         for check in checks.iter().filter(|check| check.columns.iter().all(|&column| is_read[column])) {
             if evaluate(&check.condition, batch, control)?.truth().set_bits() > 0 {

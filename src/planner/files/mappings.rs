@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use super::Target;
 use super::columns::{absent, empty, unpacked};
 use crate::error::{Result, Span};
+use crate::formats::Template;
 use crate::parser::ast::ParameterType;
 use crate::parser::parse_script;
 use crate::plan::Plan;
@@ -23,14 +24,18 @@ pub(super) struct Mapping {
 }
 
 impl Mapping {
-    /// How many of its inputs a file has, if the mapping is for that file.
-    pub fn fit(&self, header: &[String], table: &Schema) -> Option<usize> {
+    /// How many of its inputs a file has, spelt exactly and in any way, if the mapping is for that file.
+    pub fn fit(&self, header: &[String], table: &Schema) -> Option<(usize, usize)> {
         let has = |name: &str| header.iter().any(|column| column == name);
-        let present = self.inputs.names().filter(|name| has(name)).count();
+        let template = Template::new(table, &self.inputs);
+        let fields = template.fields(header.iter().map(String::as_str));
+        let means = |name: &str| fields.iter().flatten().any(|field| &*field.name == name);
+        let present = self.inputs.names().filter(|name| means(name)).count();
         // What was mapped once and exported may still have some of the inputs.
         let is_mapped = table.first().is_some_and(|first| has(&first.name))
             && (present < self.inputs.len() || table.names().all(has));
-        (has(&self.inputs.first()?.name) && !is_mapped).then_some(present)
+        let exact = self.inputs.names().filter(|name| has(name)).count();
+        (means(&self.inputs.first()?.name) && !is_mapped).then_some((exact, present))
     }
 }
 

@@ -10,7 +10,7 @@ use crate::formats::{FileSpec, Header, OpenFiles, Template};
 use crate::plan::Plan;
 use crate::planner::Planner;
 use crate::types::Schema;
-use crate::workspace;
+use crate::workspace::{self, TIME_COLUMNS};
 
 /// How one file's columns reach the table's. Neighbours with one route are read together.
 #[derive(Clone, Copy, PartialEq)]
@@ -70,7 +70,11 @@ impl Planner<'_> {
             let known = Vec::from_iter(fields.iter().flatten().map(|field| &*field.name));
             let unknown =
                 names.iter().zip(&fields).filter(|(_, field)| field.is_none()).map(|(name, _)| name);
-            if !target.is_stored {
+            // A download in a shape that no mapping knows shares some names with the table, but not their meaning.
+            let has_time = TIME_COLUMNS.iter().any(|name| known.contains(name));
+            if target.is_shipped && !(has_time || *is_delimited || mappings.is_empty() || known.is_empty()) {
+                return Err(unmapped(label, &target.name));
+            } else if !target.is_stored {
                 check_resemblance(label, &known, unknown.collect(), table, &target.name)?;
             } else if is_ingest && !is_delimited {
                 let respelt =
@@ -103,6 +107,14 @@ fn likeliest(schemas: &[Schema], headers: &[Header]) -> Schema {
     }
 }
 
+fn unmapped(label: &str, table: &str) -> Error {
+    let message = format!("`{label}` has no `TimeGenerated`, and is in no shape that maps to `{table}`");
+    Error::schema(message).hint(format!(
+        "`.help {table}` lists the shapes; export it in one of them, or write a function `{}source`",
+        workspace::mapping_prefix(table)
+    ))
+}
+
 fn first_few<'n>(names: impl IntoIterator<Item = &'n String>) -> String {
     let mut names = names.into_iter();
     let mut shown = Vec::from_iter(names.by_ref().take(8).map(|name| format!("`{name}`")));
@@ -129,7 +141,7 @@ fn check_resemblance(
         known.len() + unknown.len()
     );
     Err(Error::schema(message).hint(format!(
-        "it has {}; load it as another table, or write a function `{}source` that maps it",
+        "it has {}; export it in English, load it as another table, or write a function `{}source` that maps it",
         first_few(unknown),
         workspace::mapping_prefix(name)
     )))
