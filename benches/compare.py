@@ -20,6 +20,7 @@ import adxlite
 import adxpandas
 import data
 import duckdb_kql
+import exports
 from harness import duckdb_engine, load_duckdb, queries, race, seconds, typical
 from jupyter_client.blocking import BlockingKernelClient
 from jupyter_client.manager import KernelManager
@@ -162,6 +163,15 @@ def under_cap(csv: Path, database: Path) -> None:
         )
 
 
+def readers(options: Options) -> None:
+    heading(f"Logs, archives and workbooks, {options.rows // 5:,} rows")
+    with tempfile.TemporaryDirectory() as temporary:
+        for name, kql, peer_name, peer in exports.cases(Path(temporary), options.rows // 5, options.seed):
+            ours = partial(kqlite.Client().query, f"{kql} | summarize sum(n)")
+            assert ours().iloc[0, 0] == peer(), name
+            compare(name, typical(ours), typical(peer), peer_name)
+
+
 @contextmanager
 def started(name: str) -> Iterator[tuple[BlockingKernelClient, float]]:
     manager = KernelManager(kernel_name=name)
@@ -212,7 +222,7 @@ def series(_: Options) -> None:
 
 SECTIONS = {
     section.__name__: section
-    for section in (stored, signins, frames, adx, scaling, wide, files, kernel, series)
+    for section in (stored, signins, frames, adx, scaling, wide, files, readers, kernel, series)
 }
 
 if __name__ == "__main__":

@@ -40,7 +40,7 @@ pub fn origins(plan: &Plan, column: usize) -> Vec<(&Arc<dyn Source>, usize)> {
 }
 
 /// The same condition on each scan that supplies all its columns.
-pub fn lowered<'p>(plan: &'p Plan, condition: Expr) -> Vec<(&'p Plan, Expr)> {
+pub fn lowered(plan: &Plan, condition: Expr) -> Vec<(&Plan, Expr)> {
     let (mut found, mut pending) = (Vec::new(), vec![(plan, condition)]);
     for _ in 0..MOST_STEPS {
         let Some((plan, condition)) = pending.pop() else { break };

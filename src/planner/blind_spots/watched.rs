@@ -89,7 +89,10 @@ impl Watched {
                     .for_each(|at| widen(range, (at, at)));
                 Ok(())
             },
-            |range, other| Ok(widen(range, other)),
+            |range, other| {
+                widen(range, other);
+                Ok(())
+            },
         )?;
         Ok((first <= last).then_some(Datetime(first)..=Datetime(last)))
     }

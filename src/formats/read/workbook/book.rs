@@ -68,7 +68,7 @@ impl Book {
                     let mut cells = book.worksheet_cells_reader(name)?;
                     while let Some(cell) = cells.next_cell_with_formula_metadata()? {
                         let is_uncomputed = cell.formula.is_some() && cell.value == DataRef::Empty;
-                        if !wants_more(cell.pos, Some(&cell.value).filter(|_| !is_uncomputed)) {
+                        if !wants_more(cell.pos, (!is_uncomputed).then_some(&cell.value)) {
                             break;
                         }
                     }
