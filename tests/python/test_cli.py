@@ -217,4 +217,5 @@ def test_a_pipe_is_read_once_however_often_the_query_is_planned():
     data = b"At\n2021-04-03T09:00Z\n"
     for source in ["T", "externaldata(At: datetime) ['/dev/stdin'] with (ignoreFirstRecord=true)"]:
         query = f"{source} | where At > ago(1h) | count"
-        assert rows("--now", "latest", "--table", "T=/dev/stdin", query, stdin=data) == [[[1]]]
+        table = ["--table", "T=/dev/stdin", "--option", "format=csv"]
+        assert rows("--now", "latest", *table, query, stdin=data) == [[[1]]]

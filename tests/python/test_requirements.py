@@ -99,7 +99,13 @@ def test_fr05_simple_client_api(logs):
 
 
 def test_fr06_no_external_kusto_cluster_connections(client):
-    assert list(inspect.signature(kqlite.Client).parameters) == ["database", "dialect", "read_only"]
+    assert list(inspect.signature(kqlite.Client).parameters) == [
+        "database",
+        "dialect",
+        "read_only",
+        "workspace",
+        "now",
+    ]
     assert not [name for name in dir(kqlite) + dir(client) if re.search("cluster|auth|url", name.lower())]
     with pytest.raises(kqlite.KqlUnsupportedError, match="cluster"):
         client.query("cluster('elsewhere').database('db').Logs")
