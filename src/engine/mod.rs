@@ -1,6 +1,7 @@
 //! Runs a plan. Every operator is a [`Source`]: it is told what its consumer will read, tells its inputs
 //! in turn, and returns a stream.
 
+mod absent_keys;
 mod aggregate;
 mod basket;
 mod combine;

@@ -1,5 +1,6 @@
 //! `project`, `extend` and every other operator that computes columns row by row.
 
+use super::absent_keys::Bags;
 use super::{evaluate, row_wise, upstream};
 use crate::error::Result;
 use crate::functions::Pushdown;
@@ -33,11 +34,13 @@ pub fn open<'a>(
         ..upstream(&input.schema, carried, computed())
     };
     let is_windowed = computed().any(|expr| expr.is_windowed);
+    let bags = Bags::searched_by(computed());
     let limit = demand.limit.filter(|_| !is_windowed).unwrap_or(usize::MAX);
     row_wise(input, upstream, is_windowed, control, move |batch| {
         let batch = if limit < batch.rows() { batch.slice(0, limit) } else { batch };
+        let keys = bags.keys_in(&batch);
         let column = |(expr, &wanted): (&Expr, &bool)| match wanted {
-            true => evaluate(expr, &batch, control),
+            true => evaluate(keys.simplified(expr).as_ref().unwrap_or(expr), &batch, control),
             false => Ok(Column::nulls(expr.ty, batch.rows())),
         };
         Ok(Batch::new(columns.iter().zip(&wanted).map(column).collect::<Result<_>>()?, batch.rows()))

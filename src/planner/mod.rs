@@ -71,8 +71,8 @@ pub struct Planner<'a> {
     clock: clock::Clock,
     /// Every table that the query has named so far.
     pub blind_spots: blind_spots::BlindSpots,
-    /// The call of `file()` whose rows a command stores, and where.
-    destination: Option<(Span, Destination)>,
+    /// The call of `file()` whose rows a command or a `let` gives a name to. It is only ever compared.
+    destination: Option<(*const ast::Call, Destination)>,
     scope: Scope,
     kept: kept::KeptNames,
     /// The text that the spans in hand refer to.

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::{Binding, Planner, Row};
+use super::{Binding, Destination, Planner, Row};
 use crate::error::{Error, Result, SourceText};
 use crate::parser::ast;
 
@@ -124,7 +124,10 @@ impl Planner<'_> {
                 Some(bound) => bound.clone(),
                 None => {
                     let pipelines = std::mem::replace(&mut self.pipelines, entry.pipelines);
-                    let bound = self.at_declaration(entry, |planner| planner.bind(expr, Row::default()));
+                    let bound = self.at_declaration(entry, |planner| {
+                        let destination = Destination::replacing(&entry.name);
+                        planner.loading(expr, destination, |planner| planner.bind(expr, Row::default()))
+                    });
                     self.pipelines = pipelines;
                     let bound = bound?;
                     planned.get_or_init(|| bound).clone()

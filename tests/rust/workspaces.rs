@@ -85,6 +85,10 @@ fn an_export_gets_its_tables_names_and_types() {
     let expected = json!([["50126", "203.0.113.9", {"city": "Oslo"}, "", "SigninLogs", "x"]]);
     assert_eq!(desk.rows(&format!("file('@signins.csv', schema='SigninLogs') | {columns}")), expected);
     desk.rows("set workspace = 'sentinel';");
+    assert_eq!(
+        desk.rows(&format!("let SigninLogs = file('@signins.csv'); SigninLogs | {columns}")),
+        expected
+    );
     for load in [
         ".set SigninLogs <| file('@signins.csv')",
         ".append SigninLogs <| file('@signins.csv') | where ResultType != ''",

@@ -51,16 +51,26 @@ impl Planner<'_> {
         table: &ast::Name,
         mode: StoreMode,
     ) -> Result<Plan> {
-        self.destination =
-            loaded_file(&body.result).map(|call| (call.name.span, Destination::new(&table.text, mode)));
-        let plan = self.body(body, source);
-        self.destination = None;
-        plan
+        self.loading(&body.result, Destination::new(&table.text, mode), |planner| planner.body(body, source))
+    }
+
+    /// Has `work` plan a `query`, whose rows go to `destination`.
+    pub(super) fn loading<T>(
+        &mut self,
+        query: &ast::Expr,
+        destination: Destination,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let aimed = loaded_file(query).map(|call| (std::ptr::from_ref(call), destination));
+        let outer = std::mem::replace(&mut self.destination, aimed);
+        let outcome = work(self);
+        self.destination = outer;
+        outcome
     }
 
     /// `file(path, ..., option = value, ...)`.
     pub(super) fn file(&mut self, call: &ast::Call) -> Result<Plan> {
-        let destination = self.destination.take_if(|(span, _)| *span == call.name.span);
+        let destination = self.destination.take_if(|(aimed, _)| std::ptr::eq(*aimed, call));
         let mut spec = FileSpec::default();
         for argument in &call.arguments {
             match argument.names.first() {
