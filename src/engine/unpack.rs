@@ -24,13 +24,20 @@ pub fn open<'a>(
         keys.iter().map(|key| &**key).zip(0..).filter(|&(_, slot)| added[slot]).collect();
     let mut upstream = Demand { limit: demand.limit, ..Demand::of(carried.to_vec()) };
     upstream.columns[bags] |= !slots.is_empty();
-    let loose = is_loose.then(|| LooseNames::new(keys.iter().map(|key| &**key)));
-    let added = added.to_vec();
-    let slot = move |key: &str| match &loose {
-        Some(names) => names.position(key).filter(|&slot| added[slot]),
-        None => slots.get(key).copied(),
-    };
-    Ok(input.scan(&upstream, control)?.map(move |batch| unpack(batch, bags, fields, &slot, control)))
+    let loose = is_loose.then(|| (LooseNames::new(keys.iter().map(|key| &**key)), added.to_vec()));
+    Ok(input.scan(&upstream, control)?.map(move |batch| match &loose {
+        None => unpack(batch, bags, fields, |key| slots.get(key).copied(), control),
+        Some((names, is_wanted)) => {
+            // Respelling a key allocates, and a batch has few different ones.
+            let mut known = HashMap::<Box<str>, _>::default();
+            let slot_of = |key: &str| {
+                known.get(key).copied().unwrap_or_else(|| {
+                    *known.entry(key.into()).or_insert(names.position(key).filter(|&slot| is_wanted[slot]))
+                })
+            };
+            unpack(batch, bags, fields, slot_of, control)
+        }
+    }))
 }
 
 /// `slot_of` gives each wanted key its place among the `fields`.
@@ -38,17 +45,16 @@ fn unpack(
     mut batch: Batch,
     bags: usize,
     fields: &[Field],
-    slot_of: &dyn Fn(&str) -> Option<usize>,
+    mut slot_of: impl FnMut(&str) -> Option<usize>,
     control: &Control,
 ) -> Result<Batch> {
     let rows = batch.rows();
     // Each key's values, and the rows that they came from.
     let mut found: Vec<_> = fields.iter().map(|field| (ColumnBuilder::new(field.ty), Vec::new())).collect();
-    let mut slots = HashMap::default();
     let bags = batch.columns()[bags].iter().zip(0u32..);
     for (bag, row) in bags.filter_map(|(value, row)| Some((value.as_bag()?, row))) {
         for (key, value) in bag.iter() {
-            if let Some(slot) = *slots.entry(key).or_insert_with(|| slot_of(key))
+            if let Some(slot) = slot_of(key)
                 && found[slot].1.last() != Some(&row)
             {
                 found[slot].0.push_dynamic(value);

@@ -18,7 +18,6 @@ pub(super) struct Clock {
 }
 
 /// What the first planner found.
-#[derive(Clone)]
 pub struct Latest {
     time: Datetime,
     tables: Vec<(String, Schema)>,

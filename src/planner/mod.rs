@@ -67,7 +67,7 @@ pub struct Planner<'a> {
     data: Option<&'a dyn Data>,
     control: &'a Control,
     pub settings: Settings,
-    pub workspace: Option<Workspace>,
+    workspace: Option<Workspace>,
     clock: clock::Clock,
     /// Every table that the query has named so far.
     pub blind_spots: blind_spots::BlindSpots,

@@ -53,8 +53,7 @@ impl Catalog for Names<'_> {
 
     fn schema(&self, table: &str) -> Result<Option<Schema>> {
         if let Some(spec) = self.named_files(table) {
-            let files = self.files.file_set(&spec, self.control)?;
-            return Ok(Some(self.files.table(&files, self.control)?.schema().clone()));
+            return Ok(Some(self.files.read(&spec, self.control)?.schema().clone()));
         }
         match self.callers_table(table)? {
             Some(table) => Ok(Some(table.schema().clone())),

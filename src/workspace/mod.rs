@@ -83,6 +83,11 @@ impl Workspace {
     }
 }
 
+/// Of both products.
+pub fn shipped_tables() -> impl Iterator<Item = &'static str> {
+    Workspace::ALL.into_iter().flat_map(Workspace::table_names)
+}
+
 /// How the name of each mapping to `table` begins.
 pub fn mapping_prefix(table: &str) -> String {
     format!("{table}_from_")

@@ -18,20 +18,25 @@ pub(super) fn open_if_named(
     // What cannot be detected may still be read by position, which otherwise reports the same flaw.
     let Ok(file) = registry::open(input.clone(), None, options, control) else { return Ok(None) };
     let is_expected = |name: &String| options.expected_columns.contains(name);
-    let is_named = match file.delimited() {
+    let may_be_named = match file.delimited() {
         Some((_, header)) => {
             let is_mapped = |name: &String| is_expected(name) && schema.position(name).is_none();
             is_header_of(schema, header, options) || header.iter().any(is_mapped)
         }
         // A table of one column takes a log's whole lines.
-        None if schema.len() == 1 => false,
-        None => {
-            file.survey(Reach::Start, control)?;
-            !matches!(&file.columns()[..], [(only, _)] if only == "Line")
-                && file.columns().iter().any(|(name, _)| is_expected(name))
-        }
+        None => schema.len() != 1,
     };
-    is_named.then(|| file.survey(Reach::Start, control).map(|()| file)).transpose()
+    if !may_be_named {
+        return Ok(None);
+    }
+    // Records name their columns only as they are read.
+    file.survey(Reach::Start, control)?;
+    let is_named = file.delimited().is_some()
+        || match &file.columns()[..] {
+            [(only, _)] if only == "Line" => false,
+            columns => columns.iter().any(|(name, _)| is_expected(name)),
+        };
+    Ok(is_named.then_some(file))
 }
 
 fn is_header_of(schema: &Schema, header: &[String], options: &ReadOptions) -> bool {

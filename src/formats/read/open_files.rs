@@ -92,7 +92,7 @@ impl OpenFiles {
     ) -> Result<Arc<dyn Source>> {
         let spec =
             FileSpec::new(patterns.into(), options.clone()).by_position(ByPosition::Always(schema.clone()));
-        self.table(&self.file_set(&spec, control)?, control)
+        self.read(&spec, control)
     }
 
     /// The files that `patterns` match, with each column's type inferred from all of its values.
@@ -102,7 +102,11 @@ impl OpenFiles {
         options: &ReadOptions,
         control: &Control,
     ) -> Result<Arc<dyn Source>> {
-        self.table(&self.file_set(&FileSpec::new(patterns.into(), options.clone()), control)?, control)
+        self.read(&FileSpec::new(patterns.into(), options.clone()), control)
+    }
+
+    pub fn read(&self, spec: &FileSpec, control: &Control) -> Result<Arc<dyn Source>> {
+        self.table(&self.file_set(spec, control)?, control)
     }
 
     /// Opens the files, unless this statement or an earlier use of `spec` has.

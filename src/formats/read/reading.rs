@@ -170,9 +170,7 @@ impl Reading {
         let is_dotted = matches!(written.date, WrittenDate::YearLast { .. }) && has_dotted_date(text);
         let instant = written.to_datetime(self.day_first || is_dotted)?;
         match self.zone {
-            Some(zone) if written.offset.is_none() && written.time.is_some() => {
-                Datetime::from_naive(zone.from_local_datetime(&instant.to_naive()).earliest()?.naive_utc())
-            }
+            Some(zone) if written.offset.is_none() && written.time.is_some() => in_utc(instant, zone),
             _ => Some(instant),
         }
     }
@@ -188,4 +186,9 @@ impl Reading {
         };
         (converted.is_null() == value.is_null() && !is_changed).then_some(converted)
     }
+}
+
+/// Of a time that the clocks in `zone` show twice, the earlier one. `None` if they skip it.
+pub(super) fn in_utc(local: Datetime, zone: Tz) -> Option<Datetime> {
+    Datetime::from_naive(zone.from_local_datetime(&local.to_naive()).earliest()?.naive_utc())
 }

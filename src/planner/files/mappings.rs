@@ -1,5 +1,7 @@
 //! Finds the functions that map raw exports to a table, and applies one.
 
+use std::collections::HashMap;
+use std::collections::hash_map::Entry::{Occupied, Vacant};
 use std::rc::Rc;
 
 use indexmap::IndexMap;
@@ -8,7 +10,7 @@ use super::Target;
 use super::columns::{absent, empty, unpacked};
 use crate::error::{Result, Span};
 use crate::formats::Template;
-use crate::parser::ast::ParameterType;
+use crate::parser::ast::{ParameterType, Statement};
 use crate::parser::parse_script;
 use crate::plan::Plan;
 use crate::planner::outline::declared;
@@ -25,9 +27,8 @@ pub(super) struct Mapping {
 
 impl Mapping {
     /// How many of its inputs a file has, spelt exactly and in any way, if the mapping is for that file.
-    pub fn fit(&self, header: &[String], table: &Schema) -> Option<(usize, usize)> {
+    pub fn fit(&self, header: &[String], table: &Schema, template: &Template) -> Option<(usize, usize)> {
         let has = |name: &str| header.iter().any(|column| column == name);
-        let template = Template::new(table, &self.inputs);
         let fields = template.fields(header.iter().map(String::as_str));
         let means = |name: &str| fields.iter().flatten().any(|field| &*field.name == name);
         let present = self.inputs.names().filter(|name| means(name)).count();
@@ -50,11 +51,17 @@ impl Planner<'_> {
             let function = self.stored_function(&name, Span::default())?;
             functions.entry(name).or_insert(function);
         }
+        // One script has several mappings to a table.
+        let mut parsed = HashMap::new();
         for (name, script) in
             workspace::mappings().filter(|(name, _)| target.is_shipped && name.starts_with(&prefix))
         {
             if !functions.contains_key(name) {
-                functions.insert(name.into(), self.shipped_function(name, script)?);
+                let statements = match parsed.entry(script.as_ptr()) {
+                    Occupied(known) => known.into_mut(),
+                    Vacant(new) => new.insert(parse_script(script)?),
+                };
+                functions.insert(name.into(), self.shipped_function(name, script, statements)?);
             }
         }
         let mapping = |function: Rc<Entry>| {
@@ -66,11 +73,15 @@ impl Planner<'_> {
     }
 
     /// It sees the other names of its `script`, and none of the query's.
-    fn shipped_function(&mut self, name: &str, script: &str) -> Result<Option<Rc<Entry>>> {
+    fn shipped_function(
+        &mut self,
+        name: &str,
+        script: &str,
+        statements: &[Statement],
+    ) -> Result<Option<Rc<Entry>>> {
         let source = self.source.calling(name, Span::default(), script);
         let outer = (std::mem::take(&mut self.scope), self.source.clone());
-        let declared = parse_script(script)
-            .and_then(|statements| statements.iter().try_for_each(|it| self.declare(it, &source)));
+        let declared = statements.iter().try_for_each(|it| self.declare(it, &source));
         let function = self.scope.find(name);
         (self.scope, self.source) = outer;
         declared.map(|()| function)

@@ -12,10 +12,9 @@ use crate::formats::{FileSpec, ReadOptions, check_source_column};
 use crate::parser::ast::{self, ExprKind, OperatorKind, StoreMode};
 use crate::plan::Plan;
 use crate::types::{Schema, Value};
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, shipped_tables};
 
 /// The table that a file is loaded into.
-#[derive(Clone)]
 pub struct Destination {
     pub name: String,
     pub appends: bool,
@@ -98,7 +97,7 @@ impl Planner<'_> {
             let plan = self.read_as(data.files(), spec, &target)?;
             return Ok(self.scan_typed_files(&target.name, Arc::new(plan)));
         }
-        let source = data.files().table(&data.files().file_set(&spec, self.control)?, self.control)?;
+        let source = data.files().read(&spec, self.control)?;
         Ok(self.scan_table(destination.map_or("file", |destination| &destination.name), source))
     }
 
@@ -115,9 +114,9 @@ impl Planner<'_> {
         };
         let is_files = self.catalog.named_files(name).is_some();
         if into.map_or(!is_files || shipped.is_empty(), |into| into.appends)
-            && let Some(schema) = self.catalog.schema(name)?
+            && let Some(schema) = self.own_schema(name)?
         {
-            return Ok(target(vec![self.known_types(name, schema)?], into.is_some()));
+            return Ok(target(vec![schema], into.is_some()));
         }
         if let Some(schema) = self.workspace_schema(name)? {
             return Ok(target(vec![schema], false));
@@ -128,13 +127,11 @@ impl Planner<'_> {
         let mut schemas = shipped.clone();
         // A table that is being replaced comes last, as it may be an earlier attempt to load the same file.
         if schemas.is_empty() && !is_files {
-            schemas
-                .extend(self.catalog.schema(name)?.map(|schema| self.known_types(name, schema)).transpose()?);
+            schemas.extend(self.own_schema(name)?);
         }
         if schemas.is_empty() {
             let own = self.catalog.table_names()?;
-            let shipped =
-                Workspace::ALL.into_iter().flat_map(Workspace::table_names).map(|name| -> &str { name });
+            let shipped = shipped_tables().map(|name| -> &str { name });
             return Err(Error::table_not_found(name)
                 .hint("`schema` names a table of this session, or one that `.help sentinel` or `.help defender` lists")
                 .suggest(name, own.iter().map(String::as_str).chain(shipped)));
@@ -142,10 +139,11 @@ impl Planner<'_> {
         Ok(target(schemas, false))
     }
 
-    /// Another program's table has only claimed types until it is opened.
-    fn known_types(&self, table: &str, claimed: Schema) -> Result<Schema> {
+    /// Of a table of the session. Another program's has only claimed types until it is opened.
+    fn own_schema(&self, table: &str) -> Result<Option<Schema>> {
+        let Some(claimed) = self.catalog.schema(table)? else { return Ok(None) };
         let opened = self.data.map(|data| data.table(table)).transpose()?.flatten();
-        Ok(opened.map_or(claimed, |source| source.schema().clone()))
+        Ok(Some(opened.map_or(claimed, |source| source.schema().clone())))
     }
 
     pub fn file_defaults(&self) -> Result<ReadOptions> {

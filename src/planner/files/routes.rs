@@ -60,9 +60,13 @@ impl Planner<'_> {
         is_ingest: bool,
     ) -> Result<Vec<Route>> {
         let (template, mut left_out) = (Template::new(table, &Schema::default()), IndexSet::new());
+        let templates = Vec::from_iter(mappings.iter().map(|mapping| Template::new(table, &mapping.inputs)));
         let route = |Header { label, names, is_delimited }: &Header| {
             let Some(names) = names else { return Ok(Route::ByPosition) };
-            let fits = mappings.iter().enumerate().filter_map(|(at, it)| Some((at, it.fit(names, table)?)));
+            let fits = mappings
+                .iter()
+                .enumerate()
+                .filter_map(|(at, it)| Some((at, it.fit(names, table, &templates[at])?)));
             if let Some((at, _)) = fits.rev().max_by_key(|(_, fit)| *fit) {
                 return Ok(Route::Mapped(at));
             }

@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 
 use super::properties::word;
 use crate::error::{Error, ErrorKind, Result};
+use crate::formats::check_source_column;
 use crate::parser::ast;
 use crate::parser::grammar;
 use crate::plan::{Expr, Op, Plan};
@@ -32,10 +33,8 @@ impl Planner<'_> {
         let source = source.map(|name| name.value().to_string());
         let labelled = legs.into_iter().enumerate().map(|(index, (name, leg))| match &source {
             None => Ok(leg),
-            Some(column) if leg.schema.position(column).is_some() => Err(Error::translation(format!(
-                "`withsource` needs a new name, and `{column}` is a column already"
-            ))),
             Some(column) => {
+                check_source_column(column, &leg.schema)?;
                 let label = Expr::constant(Scalar::of(name.unwrap_or_else(|| format!("union_arg{index}"))));
                 Ok(leg.project([(column.as_str().into(), label)].into_iter().chain(leg.columns()).collect()))
             }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Assistant;
 use super::context::Context;
 use super::prefix::string_value;
-use super::workspaces::{shipped_tables, workspace_help};
+use super::workspaces::workspace_help;
 use crate::error::{Error, Result};
 use crate::parser::ast::{ExprKind, Name};
 use crate::parser::{Expected, Role, Token, TokenKind, parse_expression, tokenize};
@@ -13,6 +13,7 @@ use crate::planner::{Catalog, Declaration, Declared};
 use crate::reference::{self, Kind, Topic, fenced, pages};
 use crate::session::{Environment, Session};
 use crate::types::{Scalar, Schema, Table, Type, quote_name};
+use crate::workspace::shipped_tables;
 
 impl Session {
     /// The result of `.help`: Markdown in a table's only cell.

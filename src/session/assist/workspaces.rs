@@ -7,7 +7,7 @@ use super::help::{declaration, described};
 use super::prefix::{Prefix, Quote};
 use super::{Assistant, Completion};
 use crate::error::Result;
-use crate::workspace::{Workspace, mapping_prefix, mappings};
+use crate::workspace::{Workspace, mapping_prefix, mappings, shipped_tables};
 
 impl Assistant<'_> {
     /// Completes the string of `schema=`.
@@ -28,10 +28,6 @@ impl Assistant<'_> {
             fitting.filter_map(|name| quote.escape(name)).map(item).collect(),
         )
     }
-}
-
-pub(super) fn shipped_tables() -> impl Iterator<Item = &'static str> {
-    Workspace::ALL.into_iter().flat_map(Workspace::table_names)
 }
 
 /// `is_described` says that the session has something of this name, which then stands for the table.

@@ -1,9 +1,9 @@
 //! The time at the start of a syslog line. Unlike a datetime in a cell, it may lack its year, and nothing marks its end.
 
-use chrono::TimeZone;
 use chrono_tz::Tz;
 
 use crate::error::{Error, Result};
+use crate::formats::read::reading::in_utc;
 use crate::types::{Datetime, Timespan};
 
 const MONTHS: [&[u8; 3]; 12] =
@@ -95,13 +95,10 @@ impl Stamp {
             (Zone::Unwritten, None) => Ok(written),
             (Zone::Ambiguous, None) => Err(Error::execution("several time zones have these initials")
                 .hint("name the zone, as in file(path, timezone='Europe/London')")),
-            (_, Some(zone)) => {
-                let instant = zone.from_local_datetime(&written.to_naive()).earliest();
-                instant.and_then(|instant| Datetime::from_naive(instant.naive_utc())).ok_or_else(|| {
-                    Error::execution(format!("the clocks in {zone} skip {}", written.to_naive()))
-                        .hint("check `timezone`, and `year` if the lines have none")
-                })
-            }
+            (_, Some(zone)) => in_utc(written, zone).ok_or_else(|| {
+                Error::execution(format!("the clocks in {zone} skip {}", written.to_naive()))
+                    .hint("check `timezone`, and `year` if the lines have none")
+            }),
         }
     }
 }
