@@ -23,4 +23,4 @@ pub mod storage;
 pub mod stream;
 mod translator;
 pub mod types;
-mod workspace;
+pub mod workspace;

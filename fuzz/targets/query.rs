@@ -6,7 +6,7 @@ use kqlite::parser::{self, ast::StatementKind};
 use kqlite_fuzz::{assert_plans_agree, run};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    parser::check(text).iter().for_each(|error| drop(error.to_string()));
+    parser::parse_recovering(text).errors.iter().for_each(|error| drop(error.to_string()));
     let Ok(statements) = parser::parse_script(text) else { return };
     // The tree has names as they are meant, however they were quoted or escaped.
     let tree = format!("{statements:?}").to_lowercase();

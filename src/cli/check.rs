@@ -1,32 +1,75 @@
-//! `kqlite check`: syntax errors in the form that editors and CI systems read.
+//! `kqlite check`: the mistakes in rules, in the forms that editors and CI systems read.
 
-use std::path::{Path, PathBuf};
+use std::io::Write;
+use std::path::PathBuf;
 
+use serde_json::json;
+
+use super::setup::Definitions;
 use super::{FAILURE, SUCCESS, terminal};
-use crate::error::{Error, inert};
-use crate::parser;
+use crate::error::{Error, Result, inert};
+use crate::runtime::{Control, parallel};
+use crate::session::{Diagnostic, Request, Strictness};
+use crate::workspace::Unreadable;
+use crate::workspace::rules::{Rule, read_rules};
 
-pub fn run(files: &[PathBuf]) -> u8 {
-    let mut status = SUCCESS;
-    for path in files {
-        for error in errors_in(path) {
-            let (line, column) = error.position().unwrap_or((1, 1));
-            let hint =
-                error.hint_text().map(|hint| format!("; {}", hint.replace('\n', " "))).unwrap_or_default();
-            terminal::complain(inert(&format!(
-                "{}:{line}:{column}: {}{hint}",
-                path.display(),
-                error.message()
-            )));
-            status = FAILURE;
-        }
-    }
-    status
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    definitions: Definitions,
+    /// Lines on standard error, or an array on standard output
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// Files or folders of rules, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
 }
 
-fn errors_in(path: &Path) -> Vec<Error> {
-    match terminal::read_script(path) {
-        Ok(text) => parser::check(&text),
-        Err(error) => vec![error],
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+pub fn run(Arguments { definitions, format, paths }: Arguments) -> Result<u8> {
+    let session = definitions.open(true, &Control::default())?;
+    let strictness = match &definitions {
+        Definitions { workspace: Some(_), .. } => Strictness::Kusto,
+        Definitions { db: None, libraries, .. } if libraries.is_empty() => Strictness::Open,
+        _ => Strictness::Names,
+    };
+    let check = |rule: Result<Rule, Unreadable>| match rule {
+        Ok(rule) => {
+            let request = Request { control: &Control::default(), environment: None };
+            (session.check(&rule, strictness, request), rule.path)
+        }
+        Err(Unreadable { path, error }) => {
+            (vec![Diagnostic::new(&error, error.position().unwrap_or((1, 1)), true)], path)
+        }
+    };
+    let checked = parallel::map(read_rules(&paths), check);
+    let found = || checked.iter().flat_map(|(all, path)| all.iter().map(|it| (path.to_string_lossy(), it)));
+    match format {
+        Format::Text => found().for_each(|(path, diagnostic)| terminal::complain(inert(&line(&path, diagnostic)))),
+        Format::Json => {
+            let entries = Vec::from_iter(found().map(|(path, diagnostic)| entry(&path, diagnostic)));
+            match writeln!(std::io::stdout(), "{:#}", json!(entries)) {
+                Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+                    return Err(Error::execution(format!("cannot write the result: {error}")));
+                }
+                _ => {}
+            }
+        }
     }
+    Ok(if found().any(|(_, diagnostic)| diagnostic.is_error) { FAILURE } else { SUCCESS })
+}
+
+fn line(path: &str, Diagnostic { position: (line, column), is_error, message, hint }: &Diagnostic) -> String {
+    let hint = hint.as_ref().map(|hint| format!("; {}", hint.replace('\n', " "))).unwrap_or_default();
+    format!("{path}:{line}:{column}: {}{message}{hint}", if *is_error { "" } else { "warning: " })
+}
+
+fn entry(path: &str, Diagnostic { position: (line, column), is_error, message, hint }: &Diagnostic) -> serde_json::Value {
+    let severity = if *is_error { "error" } else { "warning" };
+    json!({"path": path, "line": line, "column": column, "severity": severity, "message": message, "hint": hint})
 }

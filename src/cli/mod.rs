@@ -1,9 +1,11 @@
 //! The `kqlite` command: its arguments and its exit status.
 
 mod check;
+mod hunt;
 mod install;
 mod print;
 mod query;
+mod setup;
 mod tables;
 mod terminal;
 
@@ -26,12 +28,10 @@ const INTERRUPTED: u8 = 130;
 enum Command {
     /// Run queries and commands, and print their results
     Query(query::Arguments),
-    /// Check the syntax of KQL files without running them
-    Check {
-        /// Files of KQL, or - for standard input
-        #[arg(required = true, value_name = "FILE")]
-        files: Vec<PathBuf>,
-    },
+    /// Check the syntax, names and types of rules without running them
+    Check(check::Arguments),
+    /// Run every rule in some folders over a case's exports
+    Hunt(hunt::Arguments),
     /// Register the KQL kernel with Jupyter, for this user
     Install,
     /// Run the kernel; Jupyter does this
@@ -63,8 +63,8 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> u8 {
 }
 
 fn checked(command: Command) -> Result<Command, clap::Error> {
-    if let Command::Query(arguments) = &command
-        && let Some(name) = tables::repeated_name(&arguments.tables)
+    if let Command::Query(query::Arguments { data, .. }) | Command::Hunt(hunt::Arguments { data, .. }) = &command
+        && let Some(name) = tables::repeated_name(&data.tables)
     {
         let message = format!("--table names `{}` twice; use a pattern such as 'logs/*.csv'\n", inert(name));
         return Err(clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, message));
@@ -75,7 +75,8 @@ fn checked(command: Command) -> Result<Command, clap::Error> {
 fn run(command: Command, program: &Path) -> Result<u8> {
     match command {
         Command::Query(arguments) => query::run(arguments)?,
-        Command::Check { files } => return Ok(check::run(&files)),
+        Command::Check(arguments) => return check::run(arguments),
+        Command::Hunt(arguments) => return hunt::run(arguments),
         Command::Install => install::run(program)?,
         Command::Kernel { connection_file, .. } => {
             let database = std::env::var_os("KQLITE_DB").filter(|path| !path.is_empty());

@@ -8,6 +8,7 @@ use crate::error::{Error, Result, inert};
 use crate::formats::{write_csv, write_json_lines, write_json_response};
 use crate::runtime::Control;
 use crate::session::{Output, OutputKind};
+use crate::types::Table;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -59,6 +60,11 @@ impl Printer<'_> {
                 Ok(())
             }
         }
+    }
+
+    /// As if a query had given it.
+    pub fn print_table(&mut self, table: Table) -> Result<()> {
+        self.print(&Output::new(OutputKind::Rows, table))
     }
 
     pub fn finish(self) -> Result<()> {

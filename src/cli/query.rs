@@ -4,32 +4,19 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::print::{Format, Printer};
-use super::tables::{Assignment, FileTables};
+use super::setup::Data;
 use super::terminal::{self, StatusLine};
 use crate::display;
 use crate::error::{Error, Result};
-use crate::formats::ReadOptions;
 use crate::runtime::Control;
 use crate::runtime::progress;
-use crate::session::{Options, Output, Request, Session};
+use crate::session::{Output, Request};
+use crate::workspace::read_text;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The database file, created if absent [default: in memory]
-    #[arg(long, value_name = "FILE")]
-    db: Option<PathBuf>,
-    /// Read a file, or all that match a pattern, as a table; may be repeated
-    #[arg(long = "table", value_name = "NAME=PATH")]
-    pub tables: Vec<Assignment>,
-    /// Give each --table an option of file(), such as dayfirst=true; may be repeated
-    #[arg(long = "option", value_name = "KEY=VALUE")]
-    options: Vec<Assignment>,
-    /// Make that product's tables exist, and read a --table of the same name as one
-    #[arg(long, value_parser = ["sentinel", "defender"])]
-    workspace: Option<String>,
-    /// Count now() and ago() from this time, or from the newest row
-    #[arg(long, value_name = "TIME|latest")]
-    now: Option<String>,
+    #[command(flatten)]
+    pub data: Data,
     /// How to print results
     #[arg(long, value_enum, default_value_t = Format::Table)]
     format: Format,
@@ -41,20 +28,11 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
-    let text = if arguments.query == "-" { terminal::read_script(Path::new("-"))? } else { arguments.query };
+    let text = if arguments.query == "-" { read_text(Path::new("-"))? } else { arguments.query };
     let control = Arc::new(Control::default());
     terminal::cancel_on_ctrl_c(control.clone());
 
-    let session = Session::open(Options { path: arguments.db, ..Options::default() })?;
-    let tables = FileTables::new(arguments.tables, &arguments.options)?;
-    for (option, value) in [("workspace", arguments.workspace), ("query_now", arguments.now)] {
-        value.map_or(Ok(()), |value| session.preset(option, &value, &control))?;
-    }
-    // What settles a doubt about the tables also does for the query's own `file()`.
-    for (option, of_file) in ReadOptions::DEFAULTS {
-        let given = arguments.options.iter().rfind(|given| given.name.eq_ignore_ascii_case(of_file));
-        given.map_or(Ok(()), |given| session.preset(option, &given.value, &control))?;
-    }
+    let (session, tables) = arguments.data.open(false, &control)?;
     let request = Request { control: &control, environment: Some(&tables) };
     let mut printer = Printer::new(arguments.format, &control);
     let mut charts = arguments.chart.map(|path| ChartFiles { path, saved: 0 });

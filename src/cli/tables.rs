@@ -4,6 +4,8 @@ use std::collections::HashSet;
 use std::str::FromStr;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
+
 use crate::error::Result;
 use crate::formats::{FileSpec, ReadOptions};
 use crate::session::Environment;
@@ -38,11 +40,11 @@ pub fn repeated_name(files: &[Assignment]) -> Option<&str> {
 pub struct FileTables(Vec<(String, FileSpec)>);
 
 impl FileTables {
-    pub fn new(files: Vec<Assignment>, settings: &[Assignment]) -> Result<FileTables> {
+    pub fn new(files: &[Assignment], settings: &[Assignment]) -> Result<FileTables> {
         let mut options = ReadOptions::default();
         settings.iter().try_for_each(|option| options.set(&option.name, Value::String(&option.value)))?;
-        let table = |file: Assignment| (file.name, FileSpec::new(vec![file.value], options.clone()));
-        Ok(FileTables(files.into_iter().map(table).collect()))
+        let table = |file: &Assignment| (file.name.clone(), FileSpec::new(vec![file.value.clone()], options.clone()));
+        Ok(FileTables(files.iter().map(table).collect()))
     }
 }
 
@@ -57,5 +59,18 @@ impl Environment for FileTables {
 
     fn files(&self, name: &str) -> Option<FileSpec> {
         self.0.iter().find(|(known, _)| known == name).map(|(_, files)| files.clone())
+    }
+}
+
+/// Files that were read into memory, for a command that runs many scripts.
+pub struct LoadedTables(pub IndexMap<String, Arc<dyn Source>>);
+
+impl Environment for LoadedTables {
+    fn table_names(&self) -> Vec<String> {
+        self.0.keys().cloned().collect()
+    }
+
+    fn table(&self, name: &str) -> Result<Option<Arc<dyn Source>>> {
+        Ok(self.0.get(name).cloned())
     }
 }

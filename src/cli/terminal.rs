@@ -1,14 +1,10 @@
 //! The standard streams and Ctrl-C.
 
 use std::fmt::Display;
-use std::io::{self, IsTerminal, Read, Write};
-use std::path::Path;
+use std::io::{self, IsTerminal, Write};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-
 use super::INTERRUPTED;
-use crate::error::{Error, Result};
 use crate::runtime::{Control, lock};
 
 /// Writes a line to standard error. Unlike `eprintln!`, it does not panic when that is closed.
@@ -20,17 +16,6 @@ pub fn notify(notices: &[String]) {
     if !notices.is_empty() {
         complain(crate::display::notices_text(notices));
     }
-}
-
-/// The text of a file, or of standard input for `-`. Windows editors and shells add a byte order mark.
-pub fn read_script(path: &Path) -> Result<String> {
-    let read = || {
-        let is_stdin = path == Path::new("-");
-        let bytes: Box<dyn Read> =
-            if is_stdin { Box::new(io::stdin()) } else { Box::new(std::fs::File::open(path)?) };
-        io::read_to_string(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes))
-    };
-    read().map_err(|error| Error::execution(format!("cannot read `{}`: {error}", path.display())))
 }
 
 /// The first Ctrl-C cancels the query, so that a write in progress is rolled back. The second ends the process.

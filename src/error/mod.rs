@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use report::Place;
 
-pub use report::inert;
+pub use report::{inert, line_and_column};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -45,9 +45,9 @@ struct CallSite {
 
 impl SourceText {
     /// The text of a stored `function` that this text calls at `span`.
-    pub fn calling(&self, function: &str, span: Span, text: &str) -> SourceText {
+    pub fn calling(&self, function: &str, span: Span, text: Arc<str>) -> SourceText {
         let call = CallSite { function: function.into(), span, caller: self.clone() };
-        SourceText { text: text.into(), call: Some(Arc::new(call)) }
+        SourceText { text, call: Some(Arc::new(call)) }
     }
 
     pub fn is_stored_function(&self) -> bool {
@@ -117,12 +117,23 @@ impl ErrorKind {
     }
 }
 
+/// What a name failed to resolve to. `isfuzzy` forgives these errors, and no others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Missing {
+    Table,
+    Function,
+    Column,
+    /// Another cluster, database or workspace.
+    Remote,
+}
+
 #[derive(Clone, Debug)]
 pub struct Error(Box<Details>);
 
 #[derive(Clone, Debug)]
 struct Details {
     kind: ErrorKind,
+    missing: Option<Missing>,
     message: String,
     hint: Option<String>,
     span: Option<Span>,
@@ -135,6 +146,7 @@ impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Error {
         Error(Box::new(Details {
             kind,
+            missing: (kind == ErrorKind::TableNotFound).then_some(Missing::Table),
             message: message.into(),
             hint: None,
             span: None,
@@ -195,6 +207,11 @@ impl Error {
         self
     }
 
+    pub fn for_want_of(mut self, missing: Missing) -> Error {
+        self.0.missing = Some(missing);
+        self
+    }
+
     /// The same kind and hint, with `prefix` before the message and no place in the query.
     pub fn prefixed(&self, prefix: &str) -> Error {
         let prefix = if self.kind() == ErrorKind::Interrupted { "" } else { prefix };
@@ -223,6 +240,10 @@ impl Error {
         self.0.kind
     }
 
+    pub fn missing(&self) -> Option<Missing> {
+        self.0.missing
+    }
+
     pub fn message(&self) -> &str {
         &self.0.message
     }
@@ -239,6 +260,14 @@ impl Error {
     /// The line and column of [`Error::span`], both counted from 1.
     pub fn position(&self) -> Option<(usize, usize)> {
         self.place_in_query()?.position()
+    }
+
+    /// The message, with the stored function that it arose in, for a report that shows no excerpt.
+    pub fn summary(&self) -> String {
+        match self.0.source.as_ref().and_then(|source| source.call.as_ref()) {
+            Some(call) => format!("{}, in the function `{}`", self.message(), call.function),
+            None => self.message().to_owned(),
+        }
     }
 
     /// Whether both point at the same characters, as when a function with a mistake is called twice.

@@ -25,9 +25,7 @@ impl CallSite {
 
 impl Place<'_> {
     pub fn position(self) -> Option<(usize, usize)> {
-        let before = self.source.get(..self.span.start)?;
-        let line = before.rsplit('\n').next()?;
-        Some((before.matches('\n').count() + 1, line.chars().count() + 1))
+        self.source.get(..self.span.start).map(line_and_column)
     }
 
     /// The line, numbered, with carets under the span. Long parts are cut.
@@ -85,6 +83,12 @@ impl fmt::Display for Error {
         others.iter().take(MAX_OTHERS_SHOWN).try_for_each(|other| write!(f, "\n\n{other}"))?;
         if others.len() > MAX_OTHERS_SHOWN { f.write_str("\n\nand more") } else { Ok(()) }
     }
+}
+
+/// Of the character that follows this text, both counted from 1.
+pub fn line_and_column(before: &str) -> (usize, usize) {
+    let line = before.rsplit('\n').next().unwrap_or(before);
+    (before.matches('\n').count() + 1, line.chars().count() + 1)
 }
 
 /// Spells out the characters that a terminal would act on, or that reorder the text around them.

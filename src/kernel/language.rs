@@ -113,7 +113,7 @@ pub fn is_complete(code: &str) -> Value {
     if parser::is_incomplete(code) {
         json!({"status": "incomplete", "indent": ""})
     } else {
-        json!({"status": if parser::check(code).is_empty() { "complete" } else { "invalid" }})
+        json!({"status": if parser::parse_script(code).is_ok() { "complete" } else { "invalid" }})
     }
 }
 

@@ -4,7 +4,7 @@ use super::ast::{Call, Expr, ExprKind, Name};
 use super::lexer::TokenKind;
 use super::state::Parser;
 use super::string::unquote;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Span};
 use crate::types::{
     AsValue, Datetime, Decimal, Dynamic, Scalar, Timespan, Type, Value, parse_bool, parse_guid, parse_long,
     parse_real,
@@ -37,7 +37,11 @@ impl Parser<'_> {
         }
         let mut text = String::new();
         loop {
-            unquote(self.advance().text, &mut text);
+            let literal = self.advance();
+            if let Some(start) = unquote(literal.text, &mut text).map(|offset| literal.span.start + offset) {
+                let error = Error::parse("Kusto has no such escape").at(Span::new(start, start + 1));
+                self.extensions.push(error.hint("put `@` before the string, or double the backslash"));
+            }
             if self.token.kind != TokenKind::String {
                 return Ok(text);
             }

@@ -38,6 +38,8 @@ pub struct Parsed {
     pub statements: Vec<Statement>,
     /// The independent syntax errors, up to 1,000, in the order of the text.
     pub errors: Vec<Error>,
+    /// Spellings that kqlite reads and Kusto refuses.
+    pub extensions: Vec<Error>,
 }
 
 /// Statements end at `;`, before a `.command` that starts a line, and at a blank line where the text
@@ -45,21 +47,12 @@ pub struct Parsed {
 pub fn parse_recovering(text: &str) -> Parsed {
     let mut parser = Parser::new(text);
     let statements = parser.script();
-    Parsed { statements, errors: with_source(parser.errors.list, text) }
+    Parsed { statements, errors: with_source(parser.errors.list, text), extensions: parser.extensions }
 }
 
 /// A script's statements, or its first syntax error.
 pub fn parse_script(text: &str) -> Result<Vec<Statement>> {
     parse_whole(text, |parser| Ok(parser.script()))
-}
-
-/// The first syntax error of each statement, up to 1,000 in all.
-pub fn check(text: &str) -> Vec<Error> {
-    let (mut parser, mut errors) = (Parser::new(text), Vec::new());
-    while errors.len() < MAX_ERRORS && parser.next_statement().is_some() {
-        errors.extend(parser.errors.list.drain(..).next());
-    }
-    with_source(errors, text)
 }
 
 /// Whether the text fails to parse only because it ends early.

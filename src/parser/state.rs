@@ -23,6 +23,7 @@ pub(super) struct Parser<'a> {
     pub open_brackets: Vec<Token<'a>>,
     pub terminator: Terminator,
     pub errors: Errors,
+    pub extensions: Vec<Error>,
     /// Present when the end of the text is an editor's cursor.
     pub completion: Option<CursorContext>,
     /// The depth of the deepest tree built since the innermost [`Parser::subtree`] began.
@@ -38,6 +39,7 @@ impl<'a> Parser<'a> {
             open_brackets: Vec::new(),
             terminator: Terminator::EndOfText,
             errors: Errors::default(),
+            extensions: Vec::new(),
             completion: None,
             tree_depth: 0,
         }

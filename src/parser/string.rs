@@ -2,9 +2,9 @@
 
 use super::lexer::Quoting;
 
-/// Appends the content of a closed string token.
-pub(super) fn unquote(literal: &str, out: &mut String) {
-    let Some(quoting) = Quoting::of(literal) else { return };
+/// Appends the content of a closed string token. Returns the offset of its first unknown escape.
+pub(super) fn unquote(literal: &str, out: &mut String) -> Option<usize> {
+    let (quoting, mut unknown) = (Quoting::of(literal)?, None);
     let mut content = &literal[quoting.opening..literal.len() - quoting.quote.len()];
     if quoting.is_multi_line() {
         out.push_str(content);
@@ -13,13 +13,17 @@ pub(super) fn unquote(literal: &str, out: &mut String) {
     } else {
         while let Some((before, after)) = content.split_once('\\') {
             // An unknown escape stays as written, so that "\w+" is the regex that its author meant.
-            let (c, length) = escape(after).unwrap_or(('\\', 0));
+            let (c, length) = escape(after).unwrap_or_else(|| {
+                unknown.get_or_insert(literal.len() - quoting.quote.len() - after.len() - 1);
+                ('\\', 0)
+            });
             out.push_str(before);
             out.push(c);
             content = &after[length..];
         }
         out.push_str(content);
     }
+    unknown
 }
 
 /// The character that the text after a backslash stands for, and how many bytes spell it.

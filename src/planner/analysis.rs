@@ -12,12 +12,33 @@ use crate::types::{Schema, Type};
 pub struct Analysis {
     /// The independent errors, in the order of the text.
     pub errors: Vec<Error>,
+    /// Valid KQL that quietly gives what its author seldom wants.
+    pub warnings: Vec<Error>,
+    /// What kqlite accepts and Kusto refuses.
+    pub extensions: Vec<Error>,
     /// What ended binding early, such as a limit on the query's size or on the number of errors.
     pub stopped_by: Option<Error>,
     /// The names that the script uses, in the order of the text.
     pub references: Vec<(Span, Symbol)>,
     /// The columns of each query's results.
     pub results: Vec<Schema>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// To list the errors that would stop the script here.
+    Explain,
+    /// To find mistakes, also those that `isfuzzy` would hide. The catalog has all the tables.
+    Check,
+    /// As `Check`, but any table may exist.
+    CheckOpen,
+}
+
+/// The text that [`Planner::analyze`] was given, and what has been found in it so far.
+pub(super) struct Analyzed {
+    source: SourceText,
+    purpose: Purpose,
+    found: Analysis,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,8 +57,9 @@ impl Planner<'_> {
         mut self,
         statements: impl IntoIterator<Item = &'s Statement>,
         source: &SourceText,
+        purpose: Purpose,
     ) -> Result<Analysis> {
-        self.analyzed = Some((source.clone(), Vec::new()));
+        self.analyzed = Some(Analyzed { source: source.clone(), purpose, found: Analysis::default() });
         let (outer, mut results) = (self.scope.clone(), Vec::new());
         let outcome = statements.into_iter().try_for_each(|statement| {
             self.source = source.clone();
@@ -48,15 +70,16 @@ impl Planner<'_> {
         self.control.check()?;
         let mut errors = self.recovery.errors;
         errors.sort_by_key(|error| error.span().map(|span| span.start));
-        let (_, mut references) = self.analyzed.unwrap_or_default();
+        let mut found = self.analyzed.map(|analyzed| analyzed.found).unwrap_or_default();
         // A function's body is bound once for each call.
-        references.sort_by_key(|(span, _)| span.start);
-        references.dedup_by_key(|(span, _)| *span);
-        Ok(Analysis { errors, stopped_by, references, results })
+        found.references.sort_by_key(|(span, _)| span.start);
+        found.references.dedup_by_key(|(span, _)| *span);
+        Ok(Analysis { errors, stopped_by, results, ..found })
     }
 
     fn check(&mut self, statement: &Statement, results: &mut Vec<Schema>) -> Result<()> {
         let source = self.source.clone();
+        self.lint_statement(statement);
         match &statement.kind {
             StatementKind::Query(query) => {
                 let scope = self.scope.clone();
@@ -96,12 +119,25 @@ impl Planner<'_> {
         Ok(())
     }
 
-    /// Records what the name at `span` stands for, if it is in the text that is being analyzed.
+    /// Records what the name at `span` stands for.
     pub(super) fn refer(&mut self, span: Span, symbol: Symbol) {
-        if let Some((source, references)) = &mut self.analyzed
-            && std::ptr::eq::<str>(&**source, &*self.source)
-        {
-            references.push((span, symbol));
+        if let Some(found) = self.findings() {
+            found.references.push((span, symbol));
         }
+    }
+
+    /// `None` unless the text in hand is the one that is being analyzed, and not some stored function's.
+    pub(super) fn findings(&mut self) -> Option<&mut Analysis> {
+        let analyzed = self.analyzed.as_mut()?;
+        std::ptr::eq::<str>(&*analyzed.source, &*self.source).then_some(&mut analyzed.found)
+    }
+
+    pub(super) fn purpose(&self) -> Purpose {
+        self.analyzed.as_ref().map_or(Purpose::Explain, |analyzed| analyzed.purpose)
+    }
+
+    /// Whether the text in hand is being searched for mistakes.
+    pub(super) fn is_checked(&mut self) -> bool {
+        self.purpose() != Purpose::Explain && self.findings().is_some()
     }
 }

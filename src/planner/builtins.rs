@@ -2,12 +2,13 @@
 
 use super::scope::Meaning;
 use super::{Binding, Planner, Row, Symbol};
-use crate::error::{Error, Result, Span};
+use crate::error::{Error, Missing, Result, Span};
 use crate::functions::{self, Argument, Body, Function, Nature, ResolvedCall};
 use crate::parser::ast::{self, ExprKind as Syntax};
 use crate::plan::{Call, Expr, Origin, Plan};
 use crate::source::Step;
 use crate::types::{Dynamic, Field, Scalar, Schema, Type};
+use crate::workspace::library::GET_WATCHLIST;
 
 /// The functions that the planner answers itself.
 const INTRINSICS: [&str; 10] = [
@@ -57,6 +58,7 @@ pub(super) struct Prepared {
 impl Planner<'_> {
     pub(super) fn call(&mut self, call: &ast::Call, row: Row) -> Result<Binding> {
         let name = call.name.text.as_str();
+        self.lint_call(call);
         if let Some(entry) = self.scope.find(name)
             && matches!(entry.meaning, Meaning::Function(_) | Meaning::Pattern(_))
         {
@@ -81,6 +83,10 @@ impl Planner<'_> {
         if let Some(entry) = self.stored_function(name, call.name.span)? {
             self.refer(call.name.span, Symbol::StoredFunction);
             return self.invoke(&entry, None, &call.arguments, row);
+        }
+        if name == GET_WATCHLIST {
+            self.refer(call.name.span, Symbol::BuiltIn);
+            return self.watchlist(call).map(Binding::Table);
         }
         match self.scope.find(name).map(|entry| self.resolve(&entry)).transpose()? {
             Some(bound)
@@ -118,7 +124,9 @@ impl Planner<'_> {
         let builtin =
             functions::all().flat_map(Function::names).chain(INTRINSICS).map(|name| -> &str { name });
         let candidates = builtin.chain(declared).chain(stored.iter().map(String::as_str));
-        Error::translation(format!("no function `{text}`")).at(name.span).suggest(text, candidates)
+        let error = Error::translation(format!("no function `{text}`")).for_want_of(Missing::Function);
+        let error = error.hint("define it with `let` or `.create function`, or in a library");
+        error.at(name.span).suggest(text, candidates)
     }
 
     /// A scalar built-in's result, and the names of its results if it gives them.

@@ -7,6 +7,7 @@ use crate::formats::{FileSpec, OpenFiles};
 use crate::plan::Plan;
 use crate::source::Source;
 use crate::types::{Scalar, Schema, Table, Type};
+use crate::workspace::library::Library;
 
 /// The names that a query may use without declaring them. It offers no way to reach a row.
 pub trait Catalog {
@@ -21,6 +22,8 @@ pub trait Catalog {
     fn view_names(&self) -> Result<Vec<String>>;
     /// A stored function's text: `(parameters) { body }`.
     fn function(&self, name: &str) -> Result<Option<String>>;
+    /// Its definitions lie beneath all of the above.
+    fn library(&self) -> &Library;
 }
 
 /// The planner's one way to rows, files and the caller's values. Without it, a query is only bound.

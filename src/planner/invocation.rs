@@ -8,16 +8,28 @@ use crate::error::{Error, Result, Span};
 use crate::parser::ast::{self, ParameterType};
 use crate::plan::{Expr, Plan};
 use crate::types::Type;
+use crate::workspace::library::Function;
 
 pub(super) const MOST_NESTED_CALLS: usize = 600;
 
 impl Planner<'_> {
     /// `span` is where it is called, which an error inside it will show.
     pub(super) fn stored_function(&self, name: &str, span: Span) -> Result<Option<Rc<Entry>>> {
-        let Some(text) = self.catalog.function(name)? else { return Ok(None) };
-        let (function, source) =
-            (crate::parser::parse_function(&text)?, self.source.calling(name, span, &text));
-        Ok(Some(Entry::stored(name, function, source, self.scope.clone())))
+        let stored = self.catalog.function(name)?.map(Function::new);
+        let function = match (&stored, self.catalog.library().function(name)) {
+            (Some(function), _) => function,
+            // A table of the session's hides it, so that a test can stand in for a parser.
+            (None, Some(function)) if !self.catalog.table_names()?.iter().any(|table| table == name) => function,
+            _ => return Ok(None),
+        };
+        self.entry_for(name, function, span).map(Some)
+    }
+
+    pub(super) fn entry_for(&self, name: &str, function: &Function, span: Span) -> Result<Rc<Entry>> {
+        let source = self.source.calling(name, span, function.text.clone());
+        let in_function = |error: Error| error.prefixed("").at(error.span().unwrap_or_default()).in_source(&source);
+        let syntax = function.syntax().map_err(in_function)?;
+        Ok(Entry::stored(name, syntax, source, self.scope.clone()))
     }
 
     /// `piped` is the input of `invoke`, which is the first argument.

@@ -33,6 +33,7 @@ impl Planner<'_> {
             match self.bind(item, row)? {
                 Binding::Graph(_) => return Err(super::graph::not_a_table().at(item.span)),
                 Binding::Table(plan) => {
+                    self.lint_list_table(operator, &plan.schema, item.span);
                     let plan = self.first_column(&plan)?;
                     check(plan.schema[0].ty, item)?;
                     let is_distinct =

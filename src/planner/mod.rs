@@ -11,6 +11,7 @@ mod files;
 mod graph;
 mod invocation;
 mod kept;
+mod lints;
 mod lists;
 mod names;
 mod operators;
@@ -25,10 +26,12 @@ mod scope;
 mod statement;
 mod tables;
 mod terms;
+mod watchlists;
 
 use std::rc::Rc;
 
-pub use analysis::{Analysis, Symbol};
+pub use analysis::{Analysis, Purpose, Symbol};
+pub use blind_spots::Coverage;
 pub use catalog::{Catalog, Data};
 pub use clock::Latest;
 pub use files::Destination;
@@ -39,7 +42,7 @@ pub use plugins::{PLUGINS, Plugin, REFUSED as REFUSED_PLUGINS};
 use scope::Scope;
 pub use statement::needs_cluster;
 
-use crate::error::{Error, Result, SourceText, Span};
+use crate::error::{Error, Result, SourceText};
 use crate::functions::Settings;
 use crate::parser::ast;
 use crate::plan::graph::GraphPlan;
@@ -87,8 +90,7 @@ pub struct Planner<'a> {
     /// Bounds the work of expanding functions. At 0, nothing more is bound.
     pub steps_left: usize,
     recovery: recovery::Recovery,
-    /// The text that [`Planner::analyze`] was given, and the names found in it so far.
-    analyzed: Option<(SourceText, Vec<(Span, Symbol)>)>,
+    analyzed: Option<analysis::Analyzed>,
 }
 
 /// What an expression turns out to be.

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::{Planner, Row};
-use crate::error::{Error, Result};
+use crate::error::{Error, Missing, Result};
 use crate::functions::{self, Naming};
 use crate::parser::ast::{self, ExprKind};
 use crate::types::Schema;
@@ -127,15 +127,15 @@ impl Planner<'_> {
     pub(super) fn unknown_name(&self, name: &str, row: Row) -> Error {
         let declared = self.scope.entries().map(|entry| entry.name.as_str());
         let Some(schema) = row.schema else {
-            let tables = self.catalog.table_names().unwrap_or_default();
+            let tables = self.table_names().unwrap_or_default();
             let error = if self.pipelines == 0 {
                 Error::table_not_found(name)
             } else {
-                Error::translation(format!("nothing is named `{name}`"))
+                Error::translation(format!("nothing is named `{name}`")).for_want_of(Missing::Table)
             };
             return error.suggest(name, declared.chain(tables.iter().map(String::as_str)));
         };
-        let error = Error::translation(format!("no column `{name}`"));
+        let error = Error::translation(format!("no column `{name}`")).for_want_of(Missing::Column);
         // The two dialects name the right side of a join differently.
         let other_dialect = (name.strip_suffix("_right").map(|stem| format!("{stem}1")))
             .or_else(|| name.strip_suffix('1').map(|stem| format!("{stem}_right")));

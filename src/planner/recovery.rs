@@ -5,8 +5,8 @@
 //! consequence, and is dropped.
 
 use super::outline::declared;
-use super::{Binding, Planner};
-use crate::error::{Error, ErrorKind, Result, Span};
+use super::{Binding, Planner, Purpose};
+use crate::error::{Error, ErrorKind, Missing, Result, Span};
 use crate::parser::ast::{self, OperatorKind as Kind};
 use crate::plan::{Expr, Plan};
 use crate::types::{Field, Schema, Type};
@@ -18,8 +18,16 @@ pub(super) struct Recovery {
     pub errors: Vec<Error>,
     /// Whether the attempt in hand has been given an unknown operand.
     has_unknown: bool,
-    /// The kinds of error that a caller is waiting to handle, as `isfuzzy` handles a missing table.
-    handled: Vec<ErrorKind>,
+    handled: Vec<Handled>,
+}
+
+/// Errors that a caller is waiting to handle.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Handled {
+    /// Wrong names and types, where a test is tried on every column or table.
+    Misfits,
+    /// What `isfuzzy` forgives.
+    Unresolved,
 }
 
 impl Binding {
@@ -67,8 +75,11 @@ impl Planner<'_> {
 
     /// Records an error, or hands it back if binding cannot go on.
     pub(super) fn report(&mut self, error: Error) -> Result<()> {
-        if self.is_fatal(&error) || self.recovery.handled.contains(&error.kind()) {
+        if self.is_fatal(&error) || self.is_handled(&error) {
             return Err(error);
+        }
+        if error.missing() == Some(Missing::Table) && self.purpose() == Purpose::CheckOpen {
+            return Ok(());
         }
         let (error, errors) = (error.in_source(&self.source), &mut self.recovery.errors);
         if !errors.iter().any(|known| known.has_same_place(&error)) {
@@ -84,9 +95,22 @@ impl Planner<'_> {
             || matches!(error.kind(), ErrorKind::Interrupted | ErrorKind::Replan | ErrorKind::Internal)
     }
 
-    /// Has `work` return its errors of one kind, so that the caller may forgive them.
-    pub(super) fn handling<T>(&mut self, kind: ErrorKind, work: impl FnOnce(&mut Self) -> T) -> T {
-        self.recovery.handled.push(kind);
+    fn is_handled(&mut self, error: &Error) -> bool {
+        let is_unresolved = match error.missing() {
+            // A misspelt column would silently cost a fuzzy union its leg, so a check reports it.
+            Some(Missing::Column) => !self.is_checked(),
+            Some(Missing::Table) => self.purpose() != Purpose::CheckOpen,
+            other => other.is_some(),
+        };
+        self.recovery.handled.iter().any(|handled| match handled {
+            Handled::Misfits => error.kind() == ErrorKind::Translation,
+            Handled::Unresolved => is_unresolved,
+        })
+    }
+
+    /// Has `work` return some of its errors, so that the caller may forgive them.
+    pub(super) fn handling<T>(&mut self, errors: Handled, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.recovery.handled.push(errors);
         let outcome = work(self);
         self.recovery.handled.pop();
         outcome

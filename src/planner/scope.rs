@@ -72,8 +72,8 @@ impl Drop for Entry {
 
 impl Entry {
     /// A stored function. It expands where it is called, so it sees the names of its `caller`.
-    pub fn stored(name: &str, function: ast::Function, source: SourceText, caller: Scope) -> Rc<Entry> {
-        let meaning = Meaning::Function(Arc::new(function));
+    pub fn stored(name: &str, function: Arc<ast::Function>, source: SourceText, caller: Scope) -> Rc<Entry> {
+        let meaning = Meaning::Function(function);
         Rc::new(Entry {
             name: name.to_owned(),
             meaning,

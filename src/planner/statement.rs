@@ -36,6 +36,10 @@ impl Planner<'_> {
         self.results(query).map_err(|error| error.in_source(source))
     }
 
+    pub fn whole_table(&mut self, name: &str) -> Result<Plan> {
+        self.stored_table(name)?.ok_or_else(|| Error::table_not_found(name))
+    }
+
     /// A command's query.
     pub fn body(&mut self, body: &ast::Body, source: &SourceText) -> Result<Plan> {
         body.statements.iter().try_for_each(|statement| self.declare(statement, source))?;

@@ -7,9 +7,10 @@ use indexmap::IndexSet;
 use super::files::Destination;
 use super::invocation::MOST_NESTED_CALLS;
 use super::names::matches_wildcard;
+use super::recovery::Handled;
 use super::scope::Meaning;
-use super::{Binding, Planner, Row, Symbol};
-use crate::error::{Error, ErrorKind, Result, Span};
+use super::{Binding, Planner, Purpose, Row, Symbol};
+use crate::error::{Error, ErrorKind, Missing, Result, Span};
 use crate::parser::ast::{self, ExprKind, OperatorKind};
 use crate::plan::Plan;
 use crate::types::{Schema, Table, Type};
@@ -19,7 +20,7 @@ pub(super) const ONE_DATABASE: &str =
     "kqlite is local and has one database; load an export with `file('...')`, or switch files with `.open`";
 
 pub(super) fn other_database() -> Error {
-    Error::unsupported("another cluster or database cannot be reached").hint(ONE_DATABASE)
+    Error::unsupported("another cluster or database cannot be reached").hint(ONE_DATABASE).for_want_of(Missing::Remote)
 }
 
 impl Planner<'_> {
@@ -46,11 +47,17 @@ impl Planner<'_> {
             let mut names = self.table_names().unwrap_or_default();
             let error = Error::table_not_found(name);
             let error = match Workspace::having(name).last() {
+                Some(workspace) if self.workspace.is_some() => {
+                    return error.hint(format!("it is a table of the `{}` workspace", workspace.name()));
+                }
                 Some(workspace) => {
                     return error.hint(format!(
                         "start with `set workspace = '{}';`, and load it with `.set-or-replace {name} <| file('export.csv')`",
                         workspace.name()
                     ));
+                }
+                None if self.workspace.is_some() => {
+                    error.hint("define a custom table or a parser in a library, which `--library` or `library=` names")
                 }
                 None if names.is_empty() => {
                     error.hint("load one with `.set-or-replace Logs <| file('logs.csv')`")
@@ -85,7 +92,7 @@ impl Planner<'_> {
         Ok(self.stored_table(name)?.inspect(|_| self.refer(span, Symbol::Table)).map(Binding::Table))
     }
 
-    fn stored_table(&mut self, name: &str) -> Result<Option<Plan>> {
+    pub(super) fn stored_table(&mut self, name: &str) -> Result<Option<Plan>> {
         if let Some(files) = self.catalog.named_files(name) {
             return self.read_files(files, Some(&Destination::replacing(name))).map(Some);
         }
@@ -97,9 +104,10 @@ impl Planner<'_> {
         Ok(source.map(|source| self.scan_table(name, source)))
     }
 
-    /// The session's tables, then those of the workspace that it has not loaded.
+    /// The session's tables, then those of the library and the workspace that it has not loaded.
     pub fn table_names(&self) -> Result<Vec<String>> {
-        let unloaded = self.workspace.into_iter().flat_map(Workspace::table_names).map(String::from);
+        let shipped = self.workspace.into_iter().flat_map(Workspace::table_names).map(String::from);
+        let unloaded = self.catalog.library().table_names().map(String::from).chain(shipped);
         Ok(IndexSet::<String>::from_iter(self.catalog.table_names()?.into_iter().chain(unloaded))
             .into_iter()
             .collect())
@@ -109,8 +117,13 @@ impl Planner<'_> {
         self.catalog.schema(name)?.map_or_else(|| self.workspace_schema(name), |schema| Ok(Some(schema)))
     }
 
+    /// Of a table that exists whether or not it is loaded. The library's replaces a shipped one.
     pub fn workspace_schema(&self, name: &str) -> Result<Option<Schema>> {
-        self.workspace.map_or(Ok(None), |workspace| workspace.schema(name))
+        match (self.catalog.library().schema(name), self.workspace) {
+            (Some(own), Some(workspace)) => Ok(Some(workspace.with_standard_columns(own))),
+            (None, Some(workspace)) => workspace.schema(name),
+            (own, None) => Ok(own.cloned()),
+        }
     }
 
     /// What fits a wildcard: the tables in the catalog's order, then stored views, then the query's own.
@@ -120,7 +133,8 @@ impl Planner<'_> {
             .entries()
             .filter(|entry| matches!(&entry.meaning, Meaning::Function(function) if function.is_view));
         let views: Vec<String> = views.map(|entry| entry.name.clone()).collect();
-        let stored = self.table_names()?.into_iter().chain(self.catalog.view_names()?);
+        let further = self.workspace.filter(|_| pattern != "*").into_iter().flat_map(Workspace::further_table_names);
+        let stored = self.table_names()?.into_iter().chain(further.map(String::from)).chain(self.catalog.view_names()?);
         let names: IndexSet<String> =
             stored.chain(views.into_iter().rev()).filter(|name| matches_wildcard(pattern, name)).collect();
         let mut tables = Vec::new();
@@ -134,6 +148,7 @@ impl Planner<'_> {
                 plan => tables.push((name, plan?)),
             }
         }
+        tables.extend((self.purpose() == Purpose::CheckOpen).then(|| (pattern.to_owned(), Plan::open())));
         Ok(tables)
     }
 
@@ -159,18 +174,30 @@ impl Planner<'_> {
         Ok(sources)
     }
 
-    /// `None` if it needs a table that does not exist.
+    /// `None` if a name in it cannot be resolved.
     fn fuzzy_table(&mut self, expr: &ast::Expr) -> Result<Option<Plan>> {
-        match self.handling(ErrorKind::TableNotFound, |planner| planner.table(expr)) {
-            Err(error) if error.kind() == ErrorKind::TableNotFound => {
-                let reason = error.message();
-                self.control.notify(format!(
-                    "`isfuzzy` left out part of a union ({reason}); load it if its rows matter."
-                ));
-                Ok(None)
-            }
-            found => found.map(Some),
+        let error = match self.handling(Handled::Unresolved, |planner| planner.table(expr)) {
+            Err(error) if error.missing().is_some() => error,
+            found => return found.map(Some),
+        };
+        if self.is_checked() {
+            self.warn_of_fuzzy_leg(error);
+            // Where the rule is deployed, the leg may resolve and bring columns.
+            return Ok(Some(Plan::open()));
         }
+        let first = match &expr.kind {
+            ExprKind::Pipeline { input: Some(input), .. } => input,
+            _ => expr,
+        };
+        let leg = match &first.kind {
+            ExprKind::Name(name) | ExprKind::Call(ast::Call { name: ast::Name { text: name, .. }, .. }) => {
+                format!("`{name}`")
+            }
+            _ => "a subquery".into(),
+        };
+        let finding = format!("`isfuzzy` left {leg} out of a union ({})", error.message());
+        self.blind_spots.note(finding, "load or define what it lacks if its rows matter", self.control);
+        Ok(None)
     }
 
     pub(super) fn source_name(&self, expr: &ast::Expr) -> Option<String> {

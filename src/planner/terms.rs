@@ -1,5 +1,6 @@
 //! Conditions on every column at once: `* has 'x'`, and the terms of `search` and `find`.
 
+use super::recovery::Handled;
 use super::{Planner, Row};
 use crate::error::{Error, ErrorKind, Result};
 use crate::parser::ast::{self, ExprKind as Syntax};
@@ -31,7 +32,7 @@ impl Planner<'_> {
     ) -> Result<Vec<Option<Expr>>> {
         let (mut conditions, mut misfit) = (Vec::new(), None);
         for subject in subjects {
-            conditions.push(match self.handling(ErrorKind::Translation, |planner| bind(planner, subject)) {
+            conditions.push(match self.handling(Handled::Misfits, |planner| bind(planner, subject)) {
                 Err(error) if error.kind() == ErrorKind::Translation => {
                     misfit.get_or_insert(error);
                     None

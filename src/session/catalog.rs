@@ -11,10 +11,12 @@ use crate::runtime::Control;
 use crate::source::Source;
 use crate::storage::Snapshot;
 use crate::types::{Scalar, Schema, Table, Type};
+use crate::workspace::library::Library;
 
 pub(super) struct Names<'a> {
     pub database: &'a Snapshot,
     pub environment: Option<&'a dyn Environment>,
+    pub library: &'a Library,
     pub files: &'a OpenFiles,
     pub control: &'a Control,
 }
@@ -66,7 +68,9 @@ impl Catalog for Names<'_> {
     }
 
     fn function_names(&self) -> Result<Vec<String>> {
-        self.database.function_names()
+        let mut names = self.database.function_names()?;
+        names.extend(self.library.function_names().map(String::from));
+        Ok(names)
     }
 
     fn view_names(&self) -> Result<Vec<String>> {
@@ -78,6 +82,10 @@ impl Catalog for Names<'_> {
             self.environment.is_some_and(|environment| environment.table_names().iter().any(|it| it == name))
         };
         Ok(self.database.function(name)?.filter(|_| !is_hidden()).map(|function| function.definition))
+    }
+
+    fn library(&self) -> &Library {
+        self.library
     }
 }
 

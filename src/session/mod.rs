@@ -2,18 +2,22 @@
 
 mod assist;
 mod catalog;
+mod check;
 mod commands;
+mod hunt;
 mod ingestion;
 mod kept;
 mod request;
 mod run;
 mod script;
 
-pub use crate::planner::{Analysis, Symbol};
+pub use crate::planner::{Analysis, Coverage, Purpose, Symbol};
+pub use check::{Diagnostic, Strictness};
+pub use hunt::{Finding, Outcome};
 pub use assist::{Completion, Completions};
 pub use request::{Dialect, Environment, Options, Output, OutputKind, Request};
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use crate::error::Result;
 use crate::file::FileAccess;
@@ -21,6 +25,7 @@ use crate::formats::OpenFiles;
 use crate::runtime::{Control, lock};
 use crate::storage::{Database, Transaction};
 use crate::types::Schema;
+use crate::workspace::library::Library;
 
 /// Threads may share one. Their queries run side by side, and their changes take turns.
 pub struct Session {
@@ -30,6 +35,7 @@ pub struct Session {
     changing: Mutex<()>,
     dialect: Dialect,
     files: FileAccess,
+    library: Arc<Library>,
     kept: Mutex<kept::Kept>,
 }
 
@@ -46,8 +52,14 @@ impl Session {
             changing: Mutex::default(),
             dialect,
             files,
+            library: Arc::default(),
             kept: Mutex::default(),
         }
+    }
+
+    /// Its definitions are never written to the database.
+    pub fn with_library(self, library: Arc<Library>) -> Session {
+        Session { library, ..self }
     }
 
     fn database(&self) -> Database {

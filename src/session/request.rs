@@ -7,6 +7,7 @@ use std::time::Duration;
 use crate::error::Result;
 use crate::file::FileAccess;
 use crate::formats::FileSpec;
+use crate::planner::Coverage;
 use crate::render::Render;
 use crate::runtime::Control;
 use crate::source::Source;
@@ -72,6 +73,7 @@ pub struct Output {
     pub render: Option<Render>,
     /// See [`Control::notify`]. A chart adds its own, in `Chart::notes`.
     pub notices: Vec<String>,
+    pub coverage: Coverage,
     pub elapsed: Duration,
     /// From `set display_rows`.
     pub display_rows: Option<usize>,
@@ -80,6 +82,12 @@ pub struct Output {
 }
 
 impl Output {
+    pub fn new(kind: OutputKind, table: Table) -> Output {
+        let (render, notices, coverage, elapsed, display_rows, is_zoned) = Default::default();
+        let name = "PrimaryResult".into();
+        Output { kind, name, table, render, notices, coverage, elapsed, display_rows, is_zoned }
+    }
+
     /// The Markdown, if this is help.
     pub fn help(&self) -> Option<&str> {
         (self.kind == OutputKind::Help)

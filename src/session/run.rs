@@ -3,18 +3,17 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
+use super::check::only_declares;
 use super::script::Script;
 use super::{Output, OutputKind, Request, Session};
 use crate::error::{Result, SourceText};
 use crate::parser::ast::{Command, CommandKind, Expr, Statement, StatementKind};
-use crate::planner::{Analysis, MAX_STEPS, Planned, Planner};
+use crate::planner::{Planned, Planner};
 use crate::runtime::{Control, lock};
 use crate::types::{Table, quote_string};
 use crate::{engine, parser};
 
 type Show<'s> = &'s mut dyn FnMut(Output) -> Result<()>;
-
-const PRIMARY: &str = "PrimaryResult";
 
 impl Session {
     /// Hands each result to `show` as soon as it is ready, and stops at the first error. A panic comes
@@ -23,35 +22,19 @@ impl Session {
         let source: SourceText = text.into();
         request
             .control
-            .guard(|| self.run_script(source.clone(), request, show))
+            .guard(|| self.run_script(parser::parse_script(text)?, self.script(source.clone(), request), show))
             .map_err(|error| error.in_source(&source))
-    }
-
-    /// Checks a script's syntax, names and types against schemas alone. It runs nothing, and opens no `file()`.
-    pub fn analyze(&self, text: &str, request: Request) -> Result<Analysis> {
-        request.control.guard(|| {
-            let parser::Parsed { statements, errors: syntax_errors } = parser::parse_recovering(text);
-            let (script, database) =
-                (self.script(text.into(), request), self.database().snapshot(request.control));
-            let mut analysis = script.analyze(&database, &self.open_files(), &statements, MAX_STEPS)?;
-            analysis.errors.extend(syntax_errors);
-            analysis.errors.sort_by_key(|error| error.span().map(|span| span.start));
-            Ok(analysis)
-        })
     }
 
     pub(super) fn script<'a>(&self, source: SourceText, request: Request<'a>) -> Script<'a> {
         let kept = lock(&self.kept).declarations();
-        Script { source, kept, declarations: Vec::new(), dialect: self.dialect, request }
+        let (dialect, library) = (self.dialect, self.library.clone());
+        Script { source, kept, declarations: Vec::new(), dialect, library, is_hunt: false, request }
     }
 
-    fn run_script(&self, source: SourceText, request: Request, show: Show) -> Result<()> {
-        let statements = parser::parse_script(&source)?;
-        let is_declaration = |statement: &Statement| {
-            !matches!(statement.kind, StatementKind::Query(_) | StatementKind::Command(_))
-        };
-        let only_declares = statements.iter().all(is_declaration);
-        let mut script = self.script(source, request);
+    pub(super) fn run_script(&self, statements: Vec<Statement>, mut script: Script, show: Show) -> Result<()> {
+        let request = script.request;
+        let only_declares = only_declares(&statements);
         let mut statements = statements.into_iter();
         while let Some(statement) = statements.next() {
             let started = Instant::now();
@@ -68,23 +51,14 @@ impl Session {
                 StatementKind::Command(command) => {
                     let (kind, table) =
                         self.command(command, &script).map_err(|error| error.at(statement.span))?;
-                    let (name, elapsed) = (PRIMARY.into(), started.elapsed());
+                    let elapsed = started.elapsed();
                     let notices = request.control.take_notices();
                     script.kept = lock(&self.kept).declarations();
                     // The commands that repair an invalid option must not fail on it.
                     let display_rows =
                         self.planning(&script, |planner| Ok(display_rows(planner).ok().flatten()))?;
                     let is_zoned = request.has_read_zoned();
-                    show(Output {
-                        kind,
-                        name,
-                        table,
-                        render: None,
-                        notices,
-                        elapsed,
-                        display_rows,
-                        is_zoned,
-                    })?;
+                    show(Output { notices, elapsed, display_rows, is_zoned, ..Output::new(kind, table) })?;
                 }
                 _ => script.declarations.push((statement, script.source.clone())),
             }
@@ -113,23 +87,16 @@ impl Session {
             drop(snapshot);
             let of_planning = control.take_notices();
             let output = |Planned { name, plan, render }| {
-                let table = engine::run(&plan, control)?;
+                let output = Output::new(OutputKind::Rows, engine::run(&plan, control)?);
                 let notices = [of_planning.clone(), control.take_notices()].concat();
-                let (name, elapsed) = (name.unwrap_or_else(|| PRIMARY.into()), started.elapsed());
+                let (name, elapsed) = (name.unwrap_or(output.name), started.elapsed());
                 let is_zoned = read_zoned.load(Relaxed) || script.request.has_read_zoned();
-                Ok(Output {
-                    kind: OutputKind::Rows,
-                    name,
-                    table,
-                    render,
-                    notices,
-                    elapsed,
-                    display_rows,
-                    is_zoned,
-                })
+                Ok(Output { name, render, notices, elapsed, display_rows, is_zoned, ..output })
             };
-            let outputs = results.into_iter().map(output).collect::<Result<Vec<_>>>()?;
-            blind_spots.report(control).map(|()| outputs)
+            let mut outputs = results.into_iter().map(output).collect::<Result<Vec<_>>>()?;
+            let coverage = blind_spots.report(control)?;
+            outputs.iter_mut().for_each(|output| output.coverage = coverage.clone());
+            Ok(outputs)
         })?;
         // These are about the query's tables and files, so they bear on all its results.
         let notices = control.take_notices();

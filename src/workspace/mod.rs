@@ -1,13 +1,19 @@
 //! The tables of Sentinel and Defender, and the mappings from raw exports to them. Both are plain KQL.
 
+mod definitions;
+mod documents;
+pub mod library;
+pub mod rules;
+
 use std::sync::LazyLock;
 
 use indexmap::IndexMap;
 
+pub use self::documents::{Unreadable, read_text};
 use crate::error::{Error, Result};
 use crate::parser::ast::{CommandKind, Statement, StatementKind};
 use crate::parser::parse_script;
-use crate::types::{Field, Schema};
+use crate::types::{Field, Schema, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Workspace {
@@ -20,6 +26,19 @@ type Commands = LazyLock<IndexMap<&'static str, &'static str>>;
 
 static DEFENDER: Commands = LazyLock::new(|| commands(include_str!("defender.kql")));
 static SENTINEL: Commands = LazyLock::new(|| commands(include_str!("sentinel.kql")));
+static AZURE_MONITOR: Commands = LazyLock::new(|| commands(include_str!("azure_monitor.kql")));
+
+/// Every table in Log Analytics has these, though not every reference lists them.
+const STANDARD_COLUMNS: [(&str, Type); 8] = [
+    ("TenantId", Type::String),
+    ("Type", Type::String),
+    ("_BilledSize", Type::Real),
+    ("_IsBillable", Type::String),
+    ("_ItemId", Type::String),
+    ("_ResourceId", Type::String),
+    ("_SubscriptionId", Type::String),
+    ("_TimeReceived", Type::Datetime),
+];
 
 /// Each is a script of `let` statements, with a scope of its own.
 const MAPPINGS: [&str; 8] = [
@@ -57,22 +76,44 @@ impl Workspace {
 
     /// Those that have a table of this name.
     pub fn having(table: &str) -> impl Iterator<Item = Workspace> {
-        Workspace::ALL.into_iter().filter(move |workspace| workspace.commands().contains_key(table))
+        Workspace::ALL.into_iter().filter(move |workspace| workspace.command(table).is_some())
     }
 
+    /// Those that security queries use most, which are all that `*` stands for.
     pub fn table_names(self) -> impl Iterator<Item = &'static str> {
         self.commands().keys().copied()
     }
 
+    /// The other tables that a workspace may have.
+    pub fn further_table_names(self) -> impl Iterator<Item = &'static str> {
+        self.further_commands().into_iter().flat_map(|commands| commands.keys().copied())
+    }
+
+    /// A table's own columns, and then those that the service adds.
+    pub fn with_standard_columns(self, schema: &Schema) -> Schema {
+        let is_added = |(name, _): &(&str, Type)| self == Workspace::Sentinel && schema.position(name).is_none();
+        let added = STANDARD_COLUMNS.into_iter().filter(is_added).map(|(name, ty)| Field::new(name, ty));
+        schema.iter().cloned().chain(added).collect()
+    }
+
     pub fn schema(self, table: &str) -> Result<Option<Schema>> {
-        let Some(command) = self.commands().get(table) else { return Ok(None) };
+        let Some(command) = self.command(table) else { return Ok(None) };
         if let [Statement { kind: StatementKind::Command(command), .. }] = &parse_script(command)?[..]
             && let CommandKind::CreateTables { tables, .. } = &command.kind
             && let [(_, columns)] = &tables[..]
         {
-            return Ok(Some(columns.iter().map(|it| Field::new(&*it.name.text, it.ty)).collect()));
+            let own = columns.iter().map(|it| Field::new(&*it.name.text, it.ty)).collect();
+            return Ok(Some(self.with_standard_columns(&own)));
         }
         Err(Error::internal(format!("`{table}` has no definition")))
+    }
+
+    fn command(self, table: &str) -> Option<&'static str> {
+        self.commands().get(table).or_else(|| self.further_commands()?.get(table)).copied()
+    }
+
+    fn further_commands(self) -> Option<&'static IndexMap<&'static str, &'static str>> {
+        (self == Workspace::Sentinel).then(|| &*AZURE_MONITOR)
     }
 
     fn commands(self) -> &'static IndexMap<&'static str, &'static str> {

@@ -3,7 +3,7 @@
 use kqlite::error::ErrorKind;
 use kqlite::parser::ast::*;
 use kqlite::parser::{
-    MAX_BRACKET_DEPTH, MAX_TREE_DEPTH, OPERATOR_KEYWORDS, TokenKind, check, is_incomplete, parse_expression,
+    MAX_BRACKET_DEPTH, MAX_TREE_DEPTH, OPERATOR_KEYWORDS, TokenKind, is_incomplete, parse_expression,
     parse_function, parse_recovering, parse_script, tokenize,
 };
 use kqlite::types::{Type, Value, quote_string};
@@ -395,13 +395,6 @@ fn errors_point_at_the_mistake_and_say_what_to_do() {
 }
 
 #[test]
-fn check_reports_one_error_to_a_statement() {
-    let text = "let f = () { let a = ; T };\nT | wehre a\n\n| take\n\n| count\n\nU | count\n\nprint 'x\n.shwo;\nprint 1 +";
-    let lines: Vec<_> = check(text).iter().map(|error| error.position().unwrap().0).collect();
-    assert_eq!(lines, [1, 2, 10, 12]);
-}
-
-#[test]
 fn recovery_finds_each_independent_error() {
     for (text, marked) in [
         ("T | wehre a | where b = 1 | take 1 | sort c", &["wehre", "=", "c"][..]),
@@ -537,11 +530,9 @@ fn mangled_queries_fail_cleanly() {
             let end = text.floor_char_boundary(start + random.usize(..6));
             text.replace_range(start..end, random.choice(scraps).unwrap());
         }
-        let errors = check(&text);
-        assert_eq!(errors.is_empty(), parse_script(&text).is_ok(), "{text}");
         let all = parse_recovering(&text).errors;
         assert_eq!(all.first().map(ToString::to_string), parse_script(&text).err().map(|it| it.to_string()));
-        for span in errors.iter().chain(&all).map(|error| error.span().unwrap()) {
+        for span in all.iter().map(|error| error.span().unwrap()) {
             assert!(text.get(span.start..span.end).is_some(), "{text}");
         }
     }

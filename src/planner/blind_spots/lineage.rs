@@ -1,9 +1,6 @@
 //! Follows columns and conditions down a plan, to the tables that they are about.
 
-use std::sync::Arc;
-
 use crate::plan::{Aggregation, Expr, Op, Plan};
-use crate::source::Source;
 use crate::types::Type;
 
 /// A shared `let` can be reached in very many ways, and a notice is not worth following them all.
@@ -24,13 +21,13 @@ pub fn columns_of(expr: &Expr, plan: &Plan) -> Vec<usize> {
     (0..is_read.len()).filter(|&column| is_read[column]).collect()
 }
 
-/// The tables' columns from which a column is computed.
-pub fn origins(plan: &Plan, column: usize) -> Vec<(&Arc<dyn Source>, usize)> {
+/// The leaves' columns from which a column is computed. A leaf is a table, or the subtable of a subquery.
+pub fn leaves(plan: &Plan, column: usize) -> Vec<(&Plan, usize)> {
     let (mut found, mut pending) = (Vec::new(), vec![(plan, column)]);
     for _ in 0..MOST_STEPS {
         let Some((plan, column)) = pending.pop() else { break };
-        if let Op::Scan { source, .. } = &plan.op {
-            found.push((source, column));
+        if matches!(plan.op, Op::Scan { .. } | Op::Subtable(_)) {
+            found.push((plan, column));
         }
         for Ingredient { input, expr, .. } in ingredients(plan, column).into_iter().rev() {
             pending.extend(columns_of(&expr, input).into_iter().map(|column| (input, column)));
@@ -75,7 +72,13 @@ fn ingredients<'p>(plan: &'p Plan, column: usize) -> Vec<Ingredient<'p>> {
         Op::Project { input, columns } => Some(value(input, &columns[column])),
         Op::Aggregate { input, keys, aggregations, .. } => match column.checked_sub(keys.len()) {
             None => Some(value(input, &keys[column])),
-            Some(result) => chosen_from(aggregations, result).map(|argument| value(input, argument)),
+            Some(result) => {
+                let Some((aggregation, position)) = aggregation_of(aggregations, result) else { return Vec::new() };
+                if let Some(argument) = chosen_from(aggregation, position) {
+                    return vec![value(input, argument)];
+                }
+                return aggregation.arguments.iter().chain(&aggregation.condition).map(|it| part(input, it)).collect();
+            }
         },
         Op::Join(join) => {
             let left = if join.kind.yields_left() { join.left.schema.len() } else { 0 };
@@ -92,10 +95,14 @@ fn ingredients<'p>(plan: &'p Plan, column: usize) -> Vec<Ingredient<'p>> {
         | Op::Expand { input, .. }
         | Op::Unpack { input, .. }
         | Op::Apply { input, .. }
+        | Op::Sequences { input, .. }
             if column < input.schema.len() =>
         {
             Some(copy(input, column))
         }
+        Op::FirstDistinct { input, .. } => Some(copy(input, column)),
+        Op::Apply { input, subquery } => return within(input, subquery, column - input.schema.len()),
+        Op::Partition { input, subquery, .. } => return within(input, subquery, column),
         Op::Parse { input, text, .. } => Some(part(input, text)),
         Op::Unpack { input, bags, .. } => Some(part(input, &input.column(*bags))),
         Op::Expand { input, expansion } => {
@@ -105,10 +112,20 @@ fn ingredients<'p>(plan: &'p Plan, column: usize) -> Vec<Ingredient<'p>> {
     })
 }
 
-/// The argument from whose values an aggregate such as `arg_max` or `max` takes its `result`.
-fn chosen_from(aggregations: &[Aggregation], result: usize) -> Option<&Expr> {
-    let mut results = aggregations.iter().flat_map(|it| (0..it.width).map(move |position| (it, position)));
-    let (aggregation, position) = results.nth(result)?;
+/// What a column of a subquery is made of, in the `input` whose subtables it runs on.
+fn within<'p>(input: &'p Plan, subquery: &'p Plan, column: usize) -> Vec<Ingredient<'p>> {
+    let is_subtable = |leaf: &Plan| matches!(leaf.op, Op::Subtable(_)) && leaf.schema.len() == input.schema.len();
+    let read = leaves(subquery, column).into_iter().filter(|(leaf, _)| is_subtable(leaf));
+    read.map(|(_, column)| Ingredient { input, expr: input.column(column), is_value: false }).collect()
+}
+
+/// The aggregation that yields a `result`, and which of its own results that is.
+fn aggregation_of(aggregations: &[Aggregation], result: usize) -> Option<(&Aggregation, usize)> {
+    aggregations.iter().flat_map(|it| (0..it.width).map(move |position| (it, position))).nth(result)
+}
+
+/// The argument from whose values an aggregate such as `arg_max` or `max` takes its result at `position`.
+fn chosen_from(aggregation: &Aggregation, position: usize) -> Option<&Expr> {
     match &aggregation.arguments[..] {
         arguments if aggregation.carries_arguments => arguments.get(position),
         [only] if only.ty == Type::Datetime && aggregation.ty == Type::Datetime => Some(only),

@@ -11,10 +11,11 @@ use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 
-use self::lineage::{columns_of, lowered, origins};
+use self::lineage::{columns_of, leaves, lowered};
 use self::watched::{Check, Watched};
 use super::Planner;
 use crate::error::Result;
+use crate::functions::Pushdown;
 use crate::plan::{Expr, ExprKind, Op, Plan};
 use crate::runtime::Control;
 use crate::source::Source;
@@ -28,13 +29,37 @@ pub struct BlindSpots {
     tables: Vec<Arc<Watched>>,
     /// The time that the filters count from, and whether it is the newest in the tables.
     clock: (Datetime, bool),
+    /// Those that planning itself has found.
+    noted: Coverage,
+    /// Watch every table as closely as a workspace's.
+    pub is_thorough: bool,
+}
+
+/// What a query could not see.
+#[derive(Clone, Debug, Default)]
+pub struct Coverage {
+    /// Each is a clause that begins one of the query's notices.
+    pub blind_spots: Vec<String>,
+    /// It read tables, and none had a row.
+    pub is_without_rows: bool,
+}
+
+impl Coverage {
+    fn add(&mut self, finding: String, advice: &str, control: &Control) {
+        control.notify(format!("{finding}; {advice}."));
+        if !self.blind_spots.contains(&finding) {
+            self.blind_spots.push(finding);
+        }
+    }
 }
 
 impl Planner<'_> {
     pub(super) fn scan_table(&mut self, name: &str, source: Arc<dyn Source>) -> Plan {
         // A workspace's table may have been stored under another name.
         let has = |names: [&str; 2]| names.iter().all(|name| source.schema().position(name).is_some());
-        let is_of_workspace = has(["TimeGenerated", "Type"])
+        let is_of_workspace = self.blind_spots.is_thorough
+            || self.catalog.library().schema(name).is_some()
+            || has(["TimeGenerated", "Type"])
             || has(["Timestamp", "ReportId"])
             || self.workspace.is_some_and(|chosen| Workspace::having(name).any(|it| it == chosen));
         self.scan_watched(Watched::new(name, source, is_of_workspace))
@@ -55,20 +80,35 @@ impl Planner<'_> {
         if self.only_binds() {
             return Ok(());
         }
-        if self.blind_spots.tables().any(|table| table.is_of_workspace) {
-            for (source, column) in columns_of(condition, input).into_iter().flat_map(|it| origins(input, it))
-            {
-                if let Some(table) = self.blind_spots.watcher_of(source).filter(|it| it.is_of_workspace) {
-                    let cell = Expr::column(column, table.columns()[column].ty);
-                    table.watch(Check {
-                        columns: vec![column],
-                        condition: self.apply("isnotempty", vec![cell])?,
-                    });
-                }
-            }
+        self.watch_columns(input, condition)?;
+        let is_time = |column: usize| TIME_COLUMNS.contains(&&*input.schema[column].name);
+        let has_fixed_dates = self.blind_spots.tables().any(|table| table.is_of_workspace);
+        let is_bound = |bound: &Expr| {
+            bound.reads_clock || has_fixed_dates && is_date_bound(bound) && columns_of(bound, input).into_iter().all(is_time)
+        };
+        let bounds = Vec::from_iter(condition.conjuncts().into_iter().filter(is_bound));
+        self.watch_periods(input, bounds);
+        Ok(())
+    }
+
+    /// For an expression whose values decide which rows are kept.
+    pub(super) fn watch_columns(&mut self, input: &Plan, expr: &Expr) -> Result<()> {
+        if self.only_binds() || !self.blind_spots.tables().any(|table| table.is_of_workspace) {
+            return Ok(());
         }
-        if condition.reads_clock {
-            self.watch_periods(input, condition.conjuncts().into_iter().filter(|it| it.reads_clock));
+        for (leaf, column) in columns_of(expr, input).into_iter().flat_map(|it| leaves(input, it)) {
+            match &leaf.op {
+                Op::Scan { source, .. } => {
+                    if let Some(table) = self.blind_spots.watcher_of(source).filter(|it| it.is_of_workspace) {
+                        let condition = self.apply("isnotempty", vec![leaf.column(column)])?;
+                        table.watch(Check { columns: vec![column], condition, is_period: false });
+                    }
+                }
+                Op::Subtable(depth) if let Some(subquery) = self.subqueries.get(*depth) => {
+                    self.watch_columns(&subquery.input.clone(), &leaf.column(column))?
+                }
+                _ => {}
+            }
         }
         Ok(())
     }
@@ -83,13 +123,14 @@ impl Planner<'_> {
             for (scan, condition) in lowered(input, Expr::new(ExprKind::And, bounds, Type::Bool)) {
                 if let Op::Scan { source, .. } = &scan.op
                     && let Some(table) = self.blind_spots.watcher_of(source)
+                    && (condition.reads_clock || table.is_of_workspace)
                 {
                     let columns = columns_of(&condition, scan);
                     let is_time = |&&column: &&usize| TIME_COLUMNS.contains(&&*scan.schema[column].name);
                     if let Some(&column) = columns.iter().find(is_time).filter(|_| table.is_of_workspace) {
                         table.watch_time(column);
                     }
-                    table.watch(Check { columns, condition });
+                    table.watch(Check { columns, condition, is_period: true });
                 }
             }
         }
@@ -106,21 +147,25 @@ impl BlindSpots {
         self.tables.iter().find(|table| std::ptr::addr_eq(Arc::as_ptr(table), Arc::as_ptr(source))).cloned()
     }
 
-    /// Gives the notices. The query must have run.
-    pub fn report(&self, control: &Control) -> Result<()> {
-        let mut empty_tables = IndexSet::new();
+    /// Gives a notice at once, since a command's query has no report.
+    pub(super) fn note(&mut self, finding: String, advice: &str, control: &Control) {
+        self.noted.add(finding, advice, control);
+    }
+
+    /// Gives the other notices. The query must have run.
+    pub fn report(&self, control: &Control) -> Result<Coverage> {
+        let (mut coverage, mut empty_tables) = (self.noted.clone(), IndexSet::new());
         for table in self.tables() {
             let Some(unmet) = table.unmet(control)? else {
                 empty_tables.extend(table.is_of_workspace.then_some(&*table.name));
                 continue;
             };
             let mut empty_columns = IndexSet::new();
-            for Check { columns, condition } in unmet {
-                match condition.reads_clock {
-                    true => self.report_period(table, &columns, control)?,
-                    false => {
-                        empty_columns.extend(columns.iter().map(|&column| &*table.columns()[column].name))
-                    }
+            for check in unmet {
+                if !check.is_period {
+                    empty_columns.extend(check.columns.iter().map(|&column| &*table.columns()[column].name));
+                } else if let Some((finding, advice)) = self.missed_period(table, &check, control)? {
+                    coverage.add(finding, advice, control);
                 }
             }
             let timeless = table.missing_time().map(|column| &*table.columns()[column].name);
@@ -132,44 +177,45 @@ impl BlindSpots {
                 ));
             }
             if let Some((columns, have)) = listed(&empty_columns) {
-                control.notify(format!(
-                    "The query filters on {columns}, which {have} no values in `{}`; if that matters, load a fuller \
-                     export.",
-                    table.name
-                ));
+                let finding = format!("The query filters on {columns}, which {have} no values in `{}`", table.name);
+                coverage.add(finding, "if that matters, load a fuller export", control);
             }
         }
         if let Some((tables, have)) = listed(&empty_tables) {
-            control.notify(format!(
-                "{tables} {have} no rows, so the query could find nothing there; load an export with \
-                 `.set-or-replace {} <| file('export.csv')`.",
-                empty_tables[0]
-            ));
+            let advice = format!("load an export with `.set-or-replace {} <| file('export.csv')`", empty_tables[0]);
+            coverage.add(format!("{tables} {have} no rows, so the query could find nothing there"), &advice, control);
+            coverage.is_without_rows = !self.tables().any(Watched::has_rows);
         }
-        Ok(())
+        Ok(coverage)
     }
 
-    fn report_period(&self, table: &Watched, columns: &[usize], control: &Control) -> Result<()> {
+    /// What to say of a period in which a table has no row, and what to advise.
+    fn missed_period(&self, table: &Watched, period: &Check, control: &Control) -> Result<Option<(String, &'static str)>> {
         let (now, is_latest) = self.clock;
         let mut dates = String::new();
-        if let Some(&column) = columns.iter().find(|&&column| table.columns()[column].ty == Type::Datetime) {
+        if let Some(&column) = period.columns.iter().find(|&&column| table.columns()[column].ty == Type::Datetime) {
             // A column without values is no matter of the clock.
-            let Some(times) = table.times(column, control)? else { return Ok(()) };
+            let Some(times) = table.times(column, control)? else { return Ok(None) };
             let [first, last] = [*times.start(), *times.end()].map(to_the_minute);
             dates = format!(", whose `{}` runs from {first} to {last}", table.columns()[column].name);
         }
-        let advice = match (is_latest, dates.is_empty()) {
+        let advice = match (is_latest || !period.condition.reads_clock, dates.is_empty()) {
             (true, _) => "load rows from the period that it asks for",
             (false, false) => "count from the newest row with `set query_now = 'latest';`",
             (false, true) => "pin the clock with `set query_now = datetime(...);`",
         };
-        control.notify(format!(
-            "With `now()` at {}, a time filter leaves out every row of `{}`{dates}; {advice}.",
-            to_the_minute(now),
-            table.name
-        ));
-        Ok(())
+        let start = match period.condition.reads_clock {
+            true => format!("With `now()` at {}, a", to_the_minute(now)),
+            false => "A".into(),
+        };
+        Ok(Some((format!("{start} time filter leaves out every row of `{}`{dates}", table.name), advice)))
     }
+}
+
+/// A comparison with a fixed datetime.
+fn is_date_bound(condition: &Expr) -> bool {
+    let is_date = |operand: &Expr| operand.ty == Type::Datetime && operand.as_constant().is_some();
+    matches!(condition.pushdown(), Some(Pushdown::Comparison(_))) && condition.arguments.iter().any(is_date)
 }
 
 fn to_the_minute(time: Datetime) -> String {

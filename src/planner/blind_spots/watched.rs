@@ -30,6 +30,8 @@ pub struct Check {
     /// Those that the condition reads.
     pub columns: Vec<usize>,
     pub condition: Expr,
+    /// It tests for a time, and not just for any value.
+    pub is_period: bool,
 }
 
 impl Watched {
@@ -40,6 +42,11 @@ impl Watched {
 
     pub fn columns(&self) -> &Schema {
         self.source.schema()
+    }
+
+    /// As far as scans have shown.
+    pub fn has_rows(&self) -> bool {
+        self.has_rows.load(Relaxed)
     }
 
     pub fn watch(&self, check: Check) {

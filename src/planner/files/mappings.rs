@@ -79,7 +79,7 @@ impl Planner<'_> {
         script: &str,
         statements: &[Statement],
     ) -> Result<Option<Rc<Entry>>> {
-        let source = self.source.calling(name, Span::default(), script);
+        let source = self.source.calling(name, Span::default(), script.into());
         let outer = (std::mem::take(&mut self.scope), self.source.clone());
         let declared = statements.iter().try_for_each(|it| self.declare(it, &source));
         let function = self.scope.find(name);

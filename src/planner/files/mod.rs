@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use super::{Planner, Row};
 use crate::error::{Error, Result, SourceText};
+use crate::file::local_path;
 use crate::formats::{FileSpec, ReadOptions, check_source_column};
 use crate::parser::ast::{self, ExprKind, OperatorKind, StoreMode};
 use crate::plan::Plan;
@@ -160,7 +161,15 @@ impl Planner<'_> {
         paths: &[ast::Expr],
         properties: &[ast::Property],
     ) -> Result<Plan> {
-        let paths = paths.iter().map(|path| self.paths(path)).collect::<Result<Vec<_>>>()?.concat();
+        let mut local = Vec::new();
+        for expr in paths {
+            // The columns are declared, so a path that only data can decide leaves nothing open.
+            for path in self.attempt(expr.span, |planner| planner.paths(expr))?.unwrap_or_default() {
+                self.lint_external_path(&path, expr.span);
+                let mapped = self.catalog.library().file_for(&path);
+                local.push(mapped.map_or(path, |file| file.to_string_lossy().into_owned()));
+            }
+        }
         let mut options = ReadOptions::default();
         for ast::Property { name, values } in properties {
             values.iter().try_for_each(|value| self.read_option(name, value, &mut options))?;
@@ -168,7 +177,10 @@ impl Planner<'_> {
         options.refuse_other_columns()?;
         options.fall_back_on(&self.file_defaults()?);
         let Some(data) = self.data else { return Ok(Plan::without_rows(schema)) };
-        Ok(self.scan_table("externaldata", data.files().open_as(&paths, &schema, &options, self.control)?))
+        if let Some(Err(error)) = local.iter().find(|path| path.contains("://")).map(|url| local_path(url)) {
+            return Err(error.hint("download it, and map its URL to the file under `externaldata:` in a library's YAML"));
+        }
+        Ok(self.scan_table("externaldata", data.files().open_as(&local, &schema, &options, self.control)?))
     }
 
     fn read_option(&mut self, name: &ast::Name, value: &ast::Expr, options: &mut ReadOptions) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use super::properties::{choice, word};
 use super::summarize::dynamic_key;
-use crate::error::{Error, Result};
+use crate::error::{Error, Missing, Result};
 use crate::functions::first_row;
 use crate::parser::ast::{self, ExprKind};
 use crate::parser::grammar;
@@ -45,6 +45,9 @@ impl Planner<'_> {
         operator: &ast::Operator,
     ) -> Result<Plan> {
         let [kind] = self.properties(operator, &grammar::JOIN)?;
+        if kind.is_none() {
+            self.warn_of_default_join(operator.keyword.span);
+        }
         let kind = choice("kind", kind.as_ref(), &KINDS)?;
         let right = self.table(right)?;
         let keys = self.join_keys(left, &right, on)?;
@@ -141,6 +144,8 @@ impl Planner<'_> {
                     dynamic_key(&self.source[condition.span.start..condition.span.end]).at(condition.span)
                 );
             }
+            self.watch_columns(left, &ours)?;
+            self.watch_columns(right, &theirs)?;
             let ty = ours.ty.common(theirs.ty).ok_or_else(|| {
                 let error = Error::translation(format!(
                     "the left key is {:#} and the right key is {:#}",
@@ -176,6 +181,7 @@ impl Planner<'_> {
                     return Error::undecided();
                 }
                 Error::translation(format!("the {side_name} side has no column `{text}`"))
+                    .for_want_of(Missing::Column)
                     .suggest(&text, plan.schema.names())
             })?;
             planner.refer(expr.span, Symbol::Column(plan.schema[index].ty));

@@ -57,6 +57,9 @@ impl Planner<'_> {
                 _ => parts.push(PatternPart::Text(literal)),
             }
         }
+        if filters {
+            self.watch_columns(input, &text)?;
+        }
         let schema = input.schema.iter().cloned().chain(captures).collect();
         let parsed = Plan::new(
             schema,

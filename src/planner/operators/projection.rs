@@ -38,8 +38,12 @@ impl Planner<'_> {
                 }
                 namer.reserve(text);
             }
-            if later.is_empty() {
+            let Some(dependent) = later.first() else {
                 return Ok(widened.project(overlay(input.columns(), added)));
+            };
+            // An open input may have a column of that name.
+            if !input.schema.is_open() {
+                self.refuse_chained_column(dependent.expr.span);
             }
             // The columns that the later items cannot name go last, beyond those that they see.
             let (shown, hidden): (Vec<_>, Vec<_>) =
