@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 from . import _native
 from ._errors import KqlWarning
 from ._result import Result, last_output
-from ._tables import Namespace, TableData, as_table, describe
+from ._tables import Namespace, Records, TableData, as_table, describe, describe_records
 
 if TYPE_CHECKING:
     from datetime import datetime
@@ -76,10 +76,16 @@ class Client(_Connection):
         read_only: bool = False,
         workspace: Literal["sentinel", "defender"] | None = None,
         now: datetime | str | None = None,
+        library: Path | Iterable[Path] | None = None,
     ) -> None:
-        """`workspace` and `now` act as `set workspace` and `set query_now` before every query."""
+        """`workspace` and `now` act as `set workspace` and `set query_now` before every query.
+
+        `library` names files or folders that define tables, functions and watchlists.
+        """
         path = None if database == ":memory:" else os.fspath(database)
-        super().__init__(_native.Session(path, dialect, read_only), dialect)
+        libraries = [library] if isinstance(library, str | os.PathLike) else library or []
+        super().__init__(_native.Session(path, dialect, read_only, list(map(os.fspath, libraries))), dialect)
+        warn(self._session.notices())
         if workspace is not None:
             self._session.preset("workspace", workspace)
         if now is not None:
@@ -88,12 +94,13 @@ class Client(_Connection):
     def ingest(
         self,
         name: str,
-        data: TableData | Path,
+        data: TableData | Records | Path,
         mode: Literal["replace", "append"] = "replace",
         **options: object,
     ) -> None:
-        """Stores a copy of a pandas, Polars or Arrow table, or of the file at a path, as table `name`.
+        """Stores a copy of a pandas, Polars or Arrow table, a list of dicts, or a file, as table `name`.
 
+        Dicts need name only some columns of a workspace's table, or of one that they are appended to.
         `append` matches columns by name. If anything fails, the table is left as it was. `options` are
         those of KQL's `file()`, such as `dayfirst=True`.
         """
@@ -103,8 +110,10 @@ class Client(_Connection):
             warn(self._session.ingest_file(name, os.fspath(data), mode == "append", options))
         elif options:
             raise TypeError(f"only a file takes options, such as {next(iter(options))!r}")
+        elif isinstance(data, list):
+            self._session.ingest(name, describe_records(data), True, mode == "append")
         else:
-            self._session.ingest(name, describe(as_table(data)), mode == "append")
+            self._session.ingest(name, describe(as_table(data)), False, mode == "append")
 
     def ingest_from_pandas(
         self, name: str, data: pd.DataFrame, mode: Literal["replace", "append"] = "replace"

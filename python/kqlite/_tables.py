@@ -23,6 +23,7 @@ class Tabular:
 
 
 TableData: TypeAlias = "pd.DataFrame | ArrowStream | Tabular"
+Records: TypeAlias = list[dict[str, Any]]
 
 
 class Namespace(NamedTuple):
@@ -79,6 +80,18 @@ def describe(table: Any) -> Frame | Output:
     from ._from_arrow import describe_arrow
 
     return describe_arrow(table)
+
+
+def describe_records(records: Records) -> Frame:
+    for record in records:
+        if not (isinstance(record, Mapping) and all(isinstance(key, str) for key in record)):
+            raise TypeError(f"each row must be a dict from column names to values, not {record!r:.60}")
+    names = list(dict.fromkeys(name for record in records for name in record))
+
+    def load(index: int) -> object:
+        return lambda rows: [record.get(names[index]) for record in records[rows]]
+
+    return Frame([FrameColumn(name, None) for name in names], len(records), load)
 
 
 def is_pandas(value: object) -> TypeGuard[pd.DataFrame]:

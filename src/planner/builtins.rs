@@ -280,6 +280,13 @@ impl Planner<'_> {
         let is_undecided = operands.iter().any(|operand| operand.expr.is_unknown) && function.accepts(&given);
         let resolved = function.bind(given, &self.settings);
         let resolved = resolved.map_err(|error| if is_undecided { Error::undecided() } else { error })?;
+        // The planner's own calls have no spans.
+        if let Some(operand) = resolved.converted_dynamic.map(|position| &operands[position])
+            && operand.span != Span::default()
+            && !operands.iter().any(|operand| operand.expr.is_unknown)
+        {
+            self.refuse_dynamic_argument(function.name, operand.span);
+        }
         let mut arguments = Vec::with_capacity(resolved.passed.len());
         for (position, argument) in &resolved.passed {
             arguments.push(match operands.get(*position) {

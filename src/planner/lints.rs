@@ -3,6 +3,7 @@
 
 use super::Planner;
 use crate::error::{Error, Span};
+use crate::functions;
 use crate::parser::ast::{Call, CommandKind, Statement, StatementKind};
 use crate::plan::Expr;
 use crate::types::{Schema, Type};
@@ -60,8 +61,13 @@ impl Planner<'_> {
         }
     }
 
-    pub(super) fn lint_arithmetic(&mut self, operator: &str, operands: &[Expr], span: Span) {
+    pub(super) fn lint_operands(&mut self, operator: &str, operands: &[Expr], span: Span) {
         let has = |test: fn(Type) -> bool| operands.iter().any(|operand| test(operand.ty));
+        if has(|ty| !matches!(ty, Type::String | Type::Dynamic | Type::Unknown))
+            && functions::scalar(operator).is_some_and(|function| function.finds_text)
+        {
+            self.refuse(span, "in Kusto, this operator takes only strings", "convert the other value with `tostring`");
+        }
         if ["+", "-", "*", "/", "%"].contains(&operator) && has(|ty| ty == Type::Dynamic) && has(Type::is_integer) {
             self.warn(
                 span,
@@ -105,6 +111,18 @@ impl Planner<'_> {
     pub(super) fn lint_external_path(&mut self, path: &str, span: Span) {
         if !path.contains("://") {
             self.refuse(span, "Kusto cannot read a local file", "give its URL, and map that to the file in a library");
+        }
+    }
+
+    pub(super) fn refuse_dynamic_argument(&mut self, function: &str, span: Span) {
+        let message = format!("in Kusto, `{function}` takes no dynamic value here");
+        self.refuse(span, message, "convert it with `tolong`, `toreal`, `todatetime` or `totimespan`");
+    }
+
+    pub(super) fn lint_join_key(&mut self, left: Type, right: Type, span: Span) {
+        if left.is_number() && right.is_number() && left != right && !(left.is_integer() && right.is_integer()) {
+            let message = format!("Kusto cannot join {left:#} to {right:#}");
+            self.refuse(span, message, "convert one of them with `extend` before the join");
         }
     }
 

@@ -15,9 +15,10 @@ impl Planner<'_> {
         items: &[ast::Expr],
         row: Row,
     ) -> Result<Expr> {
-        let value = self.scalar(value, row)?;
+        let (span, value) = (value.span, self.scalar(value, row)?);
         let per_item = functions::scalar(operator).and_then(|function| function.per_item);
         let per_item = per_item.ok_or_else(|| Error::internal(format!("`{operator}` takes no list")))?;
+        self.lint_operands(per_item.operator, std::slice::from_ref(&value), span);
         // The other operators read any item as text.
         let compares = functions::scalar(per_item.operator).is_some_and(|function| !function.finds_text);
         let (mut constants, mut tables, mut tests) = (Vec::new(), Vec::new(), Vec::new());

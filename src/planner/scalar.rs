@@ -116,7 +116,7 @@ impl Planner<'_> {
             }
             Syntax::Binary { operator, negated, left, right } => {
                 let operands = vec![self.scalar(left, row)?, self.scalar(right, row)?];
-                self.lint_arithmetic(operator, &operands, expr.span);
+                self.lint_operands(operator, &operands, expr.span);
                 let result = self.apply(operator, operands)?;
                 self.negated_if(*negated, result)?
             }

@@ -18,20 +18,32 @@ use crate::parser::ast::StoreMode;
 use crate::runtime::Control;
 use crate::session::{Dialect, Options, Request, Session};
 use crate::types::Type;
+use crate::workspace::library::Library;
 use pyo3::types::PyDict;
 
 type Offered = (usize, usize, Vec<(String, &'static str)>);
 
 #[pyclass(frozen, name = "Session", module = "kqlite._native")]
-pub struct PySession(Arc<SharedSession>);
+pub struct PySession(Arc<SharedSession>, Vec<String>);
 
 #[pymethods]
 impl PySession {
     #[new]
-    fn new(py: Python, path: Option<&str>, dialect: &str, read_only: bool) -> PyResult<PySession> {
+    #[pyo3(signature = (path, dialect, read_only, libraries = Vec::new()))]
+    fn new(py: Python, path: Option<&str>, dialect: &str, read_only: bool, libraries: Vec<String>) -> PyResult<PySession> {
         let path = path.map(local_path).transpose()?;
         let options = Options { path, read_only, dialect: parse_dialect(dialect)?, ..Options::default() };
-        wait_for(py, |_| Ok(PySession(Arc::new(SharedSession::new(Session::open(options)?)))))
+        let libraries = libraries.iter().map(|path| local_path(path)).collect::<Result<Vec<_>>>()?;
+        wait_for(py, move |control| {
+            let library = Arc::new(Library::load(&libraries, control)?);
+            let session = Session::open(options)?.with_library(library);
+            Ok(PySession(Arc::new(SharedSession::new(session)), control.take_notices()))
+        })
+    }
+
+    /// Those that opening it gave.
+    fn notices(&self) -> Vec<String> {
+        self.1.clone()
     }
 
     fn preset(&self, py: Python, option: String, value: String) -> PyResult<()> {
@@ -59,14 +71,15 @@ impl PySession {
         })
     }
 
-    fn ingest(&self, py: Python, name: String, table: Py<PyAny>, append: bool) -> PyResult<()> {
+    fn ingest(&self, py: Python, name: String, table: Py<PyAny>, are_records: bool, append: bool) -> PyResult<()> {
         self.with(py, move |session, control| {
             Lender::with(None, control, |lender| {
                 let source = Python::attach(|py| lender.lend(&name, table.bind(py)))?;
                 session
                     .ingest(
                         &name,
-                        source.as_ref(),
+                        source,
+                        are_records,
                         store_mode(append),
                         Request { control, environment: Some(lender) },
                     )

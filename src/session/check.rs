@@ -62,8 +62,8 @@ impl Session {
         let purpose = if strictness == Strictness::Open { Purpose::CheckOpen } else { Purpose::Check };
         let analysis = request.control.guard(|| {
             let mut parsed = parser::parse_recovering(&text);
-            if rule.kind == RuleKind::Deployed && parsed.errors.is_empty() {
-                parsed.extensions.extend(missing_semicolons(&text, &parsed.statements));
+            if parsed.errors.is_empty() {
+                parsed.extensions.extend(missing_semicolons(&text, &parsed.statements, &rule.kind));
             }
             let lacks_query = !matches!(rule.kind, RuleKind::Function(_)) && only_declares(&parsed.statements);
             parsed.extensions.extend(lacks_query.then(|| no_query().at(Span::new(text.len(), text.len()))));
@@ -100,14 +100,15 @@ pub(super) fn no_query() -> Error {
         .hint("end it with a query; a file of definitions belongs in a library")
 }
 
-/// An editor sends the text between blank lines. A deployed rule is sent whole.
-fn missing_semicolons(text: &str, statements: &[Statement]) -> Vec<Error> {
+/// A deployed rule is sent whole. Of a script, an editor sends one query or command at a time.
+fn missing_semicolons(text: &str, statements: &[Statement], kind: &RuleKind) -> Vec<Error> {
     let lacks = |pair: &&[Statement]| {
         let between = text.get(pair[0].span.end..pair[1].span.start).unwrap_or(";");
-        parser::tokenize(between).all(|token| token.text != ";")
+        let is_sent_alone = *kind == RuleKind::Script && !only_declares(&pair[..1]);
+        !is_sent_alone && parser::tokenize(between).all(|token| token.text != ";")
     };
     let error = |pair: &[Statement]| {
-        Error::parse("in a deployed rule, a blank line does not end a statement")
+        Error::parse("in Kusto, a blank line does not end a statement")
             .at(pair[1].span)
             .hint("end the one before with `;`")
     };

@@ -1,5 +1,7 @@
 //! Storing rows in a table, for the commands and for Python's `ingest` alike.
 
+use std::sync::Arc;
+
 use super::script::Script;
 use super::{Request, Session};
 use crate::error::{Error, Result};
@@ -12,16 +14,20 @@ use crate::storage::Transaction;
 use crate::types::{Schema, Table, quote_name};
 
 impl Session {
-    /// Stores a source's rows in a table, as the command that `mode` names would. Returns their number.
+    /// Stores a source's rows in a table, as the command that `mode` names would. Returns their number. A workspace's
+    /// table keeps its own columns and types, and `are_records` refuses any other column.
     pub fn ingest(
         &self,
         name: &str,
-        source: &dyn Source,
+        source: Arc<dyn Source>,
+        are_records: bool,
         mode: StoreMode,
         request: Request,
     ) -> Result<usize> {
+        let into = Destination::new(name, mode);
         self.ingest_with(name, request, |script, transaction, files| {
-            script.store(transaction, files, name, source, mode, false)
+            let rows = script.planning(transaction, files, |it| it.fit_rows(source.clone(), are_records, &into))?;
+            script.store(transaction, files, name, &rows, mode, false)
         })
     }
 

@@ -182,7 +182,8 @@ impl Column {
     pub fn nulls(ty: Type, rows: usize) -> Column {
         static NULLS: LazyLock<[Scalar; 10]> =
             LazyLock::new(|| Type::ALL.map(|ty| Scalar::new(ty, Value::Null)));
-        NULLS[ty as usize].repeat(rows)
+        // Binding without data has an eleventh type, whose null is never read.
+        NULLS.get(ty as usize).unwrap_or(&NULLS[Type::Dynamic as usize]).repeat(rows)
     }
 
     /// A dictionary column over this one's rows. `distinct` promises that none of them repeats.

@@ -105,6 +105,7 @@ def test_fr06_no_external_kusto_cluster_connections(client):
         "read_only",
         "workspace",
         "now",
+        "library",
     ]
     assert not [name for name in dir(kqlite) + dir(client) if re.search("cluster|auth|url", name.lower())]
     with pytest.raises(kqlite.KqlUnsupportedError, match="cluster"):

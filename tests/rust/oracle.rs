@@ -54,7 +54,8 @@ impl Engines {
         self.ours
             .ingest(
                 name,
-                &table,
+                std::sync::Arc::new(table),
+                false,
                 StoreMode::Set,
                 kqlite::session::Request { control: &self.control, environment: None },
             )

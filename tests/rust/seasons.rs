@@ -44,7 +44,8 @@ fn count(series: &[Vec<f64>], condition: &str) -> usize {
     session
         .ingest(
             "T",
-            &table,
+            std::sync::Arc::new(table),
+            false,
             StoreMode::Set,
             kqlite::session::Request { control: &control, environment: None },
         )

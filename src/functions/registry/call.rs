@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use regex::{Regex, RegexBuilder};
 
 use super::re2::{Classes, translate};
-use super::signature::{Fit, Role};
+use super::signature::{Accepts, Fit, Role};
 use super::{Body, Form, Function, Nature, Properties};
 use crate::error::{Error, Result, Span};
 use crate::types::{Datetime, Field, Scalar, Type, Value};
@@ -76,6 +76,8 @@ pub struct ResolvedCall {
     pub properties: Properties,
     /// The `const` arguments, each with its position in the call.
     pub constants: Vec<(usize, Scalar)>,
+    /// The position of a dynamic argument that was converted, unasked, to a number or a time.
+    pub converted_dynamic: Option<usize>,
 }
 
 impl Call<'_> {
@@ -150,6 +152,10 @@ impl Function {
         }
         let (fit, form) = self.best_form(&arguments).ok_or_else(|| self.mismatch(&arguments))?;
 
+        let converted_dynamic = arguments.iter().zip(&fit.slots).position(|(argument, (parameter, ty))| {
+            let is_quantity = ty.is_number() || matches!(ty, Type::Datetime | Type::Timespan);
+            argument.ty == Type::Dynamic && is_quantity && matches!(parameter.accepts, Accepts::OneOf(_))
+        });
         let mut call = Call {
             settings,
             arguments,
@@ -197,6 +203,7 @@ impl Function {
             result: call.result,
             outputs: call.outputs,
             carries_arguments: call.carries_arguments,
+            converted_dynamic,
         })
     }
 

@@ -1,6 +1,7 @@
 //! `file()` and `externaldata`, and the one rule by which a file is read as a table.
 
 mod columns;
+mod frames;
 mod mappings;
 mod routes;
 
@@ -172,7 +173,15 @@ impl Planner<'_> {
         }
         let mut options = ReadOptions::default();
         for ast::Property { name, values } in properties {
-            values.iter().try_for_each(|value| self.read_option(name, value, &mut options))?;
+            for value in values {
+                match &*name.text.to_ascii_lowercase() {
+                    "zippattern" => {
+                        let members = self.constant(value)?;
+                        local.iter_mut().for_each(|path| *path = format!("{path}/**/{}", members.value()));
+                    }
+                    _ => self.read_option(name, value, &mut options)?,
+                }
+            }
         }
         options.refuse_other_columns()?;
         options.fall_back_on(&self.file_defaults()?);

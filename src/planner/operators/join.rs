@@ -144,6 +144,7 @@ impl Planner<'_> {
                     dynamic_key(&self.source[condition.span.start..condition.span.end]).at(condition.span)
                 );
             }
+            self.lint_join_key(ours.ty, theirs.ty, condition.span);
             self.watch_columns(left, &ours)?;
             self.watch_columns(right, &theirs)?;
             let ty = ours.ty.common(theirs.ty).ok_or_else(|| {
