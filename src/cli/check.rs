@@ -50,7 +50,9 @@ pub fn run(Arguments { definitions, format, paths }: Arguments) -> Result<u8> {
     let checked = parallel::map(read_rules(&paths), check);
     let found = || checked.iter().flat_map(|(all, path)| all.iter().map(|it| (path.to_string_lossy(), it)));
     match format {
-        Format::Text => found().for_each(|(path, diagnostic)| terminal::complain(inert(&line(&path, diagnostic)))),
+        Format::Text => {
+            found().for_each(|(path, diagnostic)| terminal::complain(inert(&line(&path, diagnostic))))
+        }
         Format::Json => {
             let entries = Vec::from_iter(found().map(|(path, diagnostic)| entry(&path, diagnostic)));
             match writeln!(std::io::stdout(), "{:#}", json!(entries)) {
@@ -69,7 +71,10 @@ fn line(path: &str, Diagnostic { position: (line, column), is_error, message, hi
     format!("{path}:{line}:{column}: {}{message}{hint}", if *is_error { "" } else { "warning: " })
 }
 
-fn entry(path: &str, Diagnostic { position: (line, column), is_error, message, hint }: &Diagnostic) -> serde_json::Value {
+fn entry(
+    path: &str,
+    Diagnostic { position: (line, column), is_error, message, hint }: &Diagnostic,
+) -> serde_json::Value {
     let severity = if *is_error { "error" } else { "warning" };
     json!({"path": path, "line": line, "column": column, "severity": severity, "message": message, "hint": hint})
 }

@@ -63,7 +63,8 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> u8 {
 }
 
 fn checked(command: Command) -> Result<Command, clap::Error> {
-    if let Command::Query(query::Arguments { data, .. }) | Command::Hunt(hunt::Arguments { data, .. }) = &command
+    if let Command::Query(query::Arguments { data, .. }) | Command::Hunt(hunt::Arguments { data, .. }) =
+        &command
         && let Some(name) = tables::repeated_name(&data.tables)
     {
         let message = format!("--table names `{}` twice; use a pattern such as 'logs/*.csv'\n", inert(name));

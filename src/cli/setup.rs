@@ -43,7 +43,11 @@ impl Definitions {
     pub fn open(&self, read_only: bool, control: &Control) -> Result<Session> {
         let library = Library::load(&self.libraries, control)?;
         terminal::notify(&control.take_notices());
-        let options = Options { path: self.db.clone(), read_only: read_only && self.db.is_some(), ..Options::default() };
+        let options = Options {
+            path: self.db.clone(),
+            read_only: read_only && self.db.is_some(),
+            ..Options::default()
+        };
         let session = Session::open(options)?.with_library(Arc::new(library));
         self.workspace.as_ref().map_or(Ok(()), |name| session.preset("workspace", name, control))?;
         Ok(session)

@@ -43,7 +43,8 @@ impl FileTables {
     pub fn new(files: &[Assignment], settings: &[Assignment]) -> Result<FileTables> {
         let mut options = ReadOptions::default();
         settings.iter().try_for_each(|option| options.set(&option.name, Value::String(&option.value)))?;
-        let table = |file: &Assignment| (file.name.clone(), FileSpec::new(vec![file.value.clone()], options.clone()));
+        let table =
+            |file: &Assignment| (file.name.clone(), FileSpec::new(vec![file.value.clone()], options.clone()));
         Ok(FileTables(files.iter().map(table).collect()))
     }
 }

@@ -85,7 +85,14 @@ impl Parser<'_> {
                 to: self.required("to", Self::expression)?,
                 step: self.required("step", Self::expression)?,
             },
-            "datatable" => OperatorKind::Datatable { columns: self.schema()?, cells: items(self)? },
+            "datatable" => OperatorKind::Datatable {
+                columns: self.schema()?,
+                // Where each row begins with its comma, the first may too.
+                cells: self.enclosed("[", |parser| {
+                    parser.eat(",");
+                    parser.list_before("]", Self::expression)
+                })?,
+            },
             "externaldata" | "external_data" => {
                 let (columns, paths) = (self.schema()?, self.within(|| Scope::Path, items)?);
                 properties.extend(self.with_clause(&[])?);

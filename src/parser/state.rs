@@ -216,18 +216,26 @@ impl<'a> Parser<'a> {
     pub fn enclosed_list<T>(
         &mut self,
         open: &'static str,
+        item: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        self.enclosed(open, |parser| parser.list_before(closing(open), item))
+    }
+
+    /// The inside of an [`enclosed_list`](Self::enclosed_list).
+    pub fn list_before<T>(
+        &mut self,
+        close: &'static str,
         mut item: impl FnMut(&mut Self) -> Result<T>,
     ) -> Result<Vec<T>> {
-        let close = closing(open);
         let item = |parser: &mut Self| {
             let item = item(parser)?;
             let is_whole = parser.at(",") || parser.at(close);
             if is_whole { Ok(item) } else { Err(parser.expected(&format!("`,` or `{close}`"))) }
         };
-        self.enclosed(open, |parser| match parser.at(close) {
+        match self.at(close) {
             true => Ok(Vec::new()),
-            false => parser.sequence(Resume::Comma, item, |parser| parser.eat(",") && !parser.at(close)),
-        })
+            false => self.sequence(Resume::Comma, item, |parser| parser.eat(",") && !parser.at(close)),
+        }
     }
 
     /// Runs a rule that calls [`Parser::deepen`] for each node that it puts above what it has read.

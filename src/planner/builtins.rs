@@ -58,7 +58,6 @@ pub(super) struct Prepared {
 impl Planner<'_> {
     pub(super) fn call(&mut self, call: &ast::Call, row: Row) -> Result<Binding> {
         let name = call.name.text.as_str();
-        self.lint_call(call);
         if let Some(entry) = self.scope.find(name)
             && matches!(entry.meaning, Meaning::Function(_) | Meaning::Pattern(_))
         {
@@ -70,6 +69,7 @@ impl Planner<'_> {
         }
         if INTRINSICS.contains(&name) || name == "cluster" {
             self.refer(call.name.span, Symbol::BuiltIn);
+            self.lint_builtin(&call.name);
             return self.intrinsic(call, row);
         }
         if let Some(function) = functions::scalar(name) {
@@ -137,6 +137,7 @@ impl Planner<'_> {
         row: Row,
     ) -> Result<(Expr, Vec<Field>)> {
         self.refer(call.name.span, Symbol::BuiltIn);
+        self.lint_builtin(&call.name);
         if function.nature == Nature::Window && !row.allows_windows {
             return Err(Error::translation(format!("`{}` needs rows in a known order", function.name))
                 .at(call.name.span)

@@ -19,7 +19,9 @@ impl Planner<'_> {
         let function = match (&stored, self.catalog.library().function(name)) {
             (Some(function), _) => function,
             // A table of the session's hides it, so that a test can stand in for a parser.
-            (None, Some(function)) if !self.catalog.table_names()?.iter().any(|table| table == name) => function,
+            (None, Some(function)) if !self.catalog.table_names()?.iter().any(|table| table == name) => {
+                function
+            }
             _ => return Ok(None),
         };
         self.entry_for(name, function, span).map(Some)
@@ -27,7 +29,8 @@ impl Planner<'_> {
 
     pub(super) fn entry_for(&self, name: &str, function: &Function, span: Span) -> Result<Rc<Entry>> {
         let source = self.source.calling(name, span, function.text.clone());
-        let in_function = |error: Error| error.prefixed("").at(error.span().unwrap_or_default()).in_source(&source);
+        let in_function =
+            |error: Error| error.prefixed("").at(error.span().unwrap_or_default()).in_source(&source);
         let syntax = function.syntax().map_err(in_function)?;
         Ok(Entry::stored(name, syntax, source, self.scope.clone()))
     }
@@ -147,7 +150,7 @@ impl Planner<'_> {
         let name = &parameter.name.text;
         match (value, &parameter.ty) {
             (Binding::Scalar(expr), ParameterType::Scalar(ty))
-                if *ty == Type::String || expr.ty.common(*ty).is_some() =>
+                if *ty == Type::String || converts(expr.ty, *ty) =>
             {
                 self.cast(expr, *ty).map(Binding::Scalar)
             }
@@ -162,7 +165,7 @@ impl Planner<'_> {
                     let index = plan
                         .schema
                         .position(&column.text)
-                        .filter(|&index| plan.schema[index].ty.common(*ty).is_some());
+                        .filter(|&index| converts(plan.schema[index].ty, *ty));
                     let index = index.ok_or_else(|| {
                         Error::translation(format!(
                             "the table for `{name}` needs a column `{}` of type {ty}",
@@ -179,4 +182,9 @@ impl Planner<'_> {
             (_, ParameterType::Table(_)) => Err(Error::translation(format!("`{name}` must be a table"))),
         }
     }
+}
+
+/// Microsoft's own parsers pass strings for numbers, and count on the conversion.
+fn converts(argument: Type, parameter: Type) -> bool {
+    argument == Type::String || argument.common(parameter).is_some()
 }

@@ -4,7 +4,7 @@
 use super::Planner;
 use crate::error::{Error, Span};
 use crate::functions;
-use crate::parser::ast::{Call, CommandKind, Statement, StatementKind};
+use crate::parser::ast::{CommandKind, Name, Statement, StatementKind};
 use crate::plan::Expr;
 use crate::types::{Schema, Type};
 
@@ -66,9 +66,16 @@ impl Planner<'_> {
         if has(|ty| !matches!(ty, Type::String | Type::Dynamic | Type::Unknown))
             && functions::scalar(operator).is_some_and(|function| function.finds_text)
         {
-            self.refuse(span, "in Kusto, this operator takes only strings", "convert the other value with `tostring`");
+            self.refuse(
+                span,
+                "in Kusto, this operator takes only strings",
+                "convert the other value with `tostring`",
+            );
         }
-        if ["+", "-", "*", "/", "%"].contains(&operator) && has(|ty| ty == Type::Dynamic) && has(Type::is_integer) {
+        if ["+", "-", "*", "/", "%"].contains(&operator)
+            && has(|ty| ty == Type::Dynamic)
+            && has(Type::is_integer)
+        {
             self.warn(
                 span,
                 "beside an integer, a dynamic value becomes an integer and loses any fraction",
@@ -83,7 +90,8 @@ impl Planner<'_> {
             StatementKind::Set { name, value } => {
                 let text = value.as_ref().and_then(|value| self.source.get(value.span.start..value.span.end));
                 OWN_OPTIONS.contains(&&*name.text)
-                    || name.text == "query_now" && text.is_some_and(|text| text.to_lowercase().contains("latest"))
+                    || name.text == "query_now"
+                        && text.is_some_and(|text| text.to_lowercase().contains("latest"))
             }
             StatementKind::Command(command) => matches!(
                 command.kind,
@@ -97,20 +105,25 @@ impl Planner<'_> {
         }
     }
 
-    pub(super) fn lint_call(&mut self, call: &Call) {
-        let (message, hint) = match &*call.name.text {
-            "file" => ("only kqlite has `file`", "name a table, and load it with `--table`"),
-            "dynamic" => ("in Kusto, `dynamic` holds only literals", "use `parse_json`"),
-            _ => return,
-        };
-        if !self.scope.has_function(&call.name.text) {
-            self.refuse(call.name.span, message, hint);
+    pub(super) fn lint_builtin(&mut self, name: &Name) {
+        match &*name.text {
+            "file" => {
+                self.refuse(name.span, "only kqlite has `file`", "name a table, and load it with `--table`")
+            }
+            "dynamic" => {
+                self.refuse(name.span, "in Kusto, `dynamic` holds only literals", "use `parse_json`")
+            }
+            _ => {}
         }
     }
 
     pub(super) fn lint_external_path(&mut self, path: &str, span: Span) {
         if !path.contains("://") {
-            self.refuse(span, "Kusto cannot read a local file", "give its URL, and map that to the file in a library");
+            self.refuse(
+                span,
+                "Kusto cannot read a local file",
+                "give its URL, and map that to the file in a library",
+            );
         }
     }
 
@@ -120,13 +133,21 @@ impl Planner<'_> {
     }
 
     pub(super) fn lint_join_key(&mut self, left: Type, right: Type, span: Span) {
-        if left.is_number() && right.is_number() && left != right && !(left.is_integer() && right.is_integer()) {
+        if left.is_number()
+            && right.is_number()
+            && left != right
+            && !(left.is_integer() && right.is_integer())
+        {
             let message = format!("Kusto cannot join {left:#} to {right:#}");
             self.refuse(span, message, "convert one of them with `extend` before the join");
         }
     }
 
     pub(super) fn refuse_chained_column(&mut self, span: Span) {
-        self.refuse(span, "in Kusto, this cannot use a column that the same `extend` makes", "start a second `extend`");
+        self.refuse(
+            span,
+            "in Kusto, this cannot use a column that the same `extend` makes",
+            "start a second `extend`",
+        );
     }
 }

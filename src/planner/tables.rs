@@ -20,7 +20,9 @@ pub(super) const ONE_DATABASE: &str =
     "kqlite is local and has one database; load an export with `file('...')`, or switch files with `.open`";
 
 pub(super) fn other_database() -> Error {
-    Error::unsupported("another cluster or database cannot be reached").hint(ONE_DATABASE).for_want_of(Missing::Remote)
+    Error::unsupported("another cluster or database cannot be reached")
+        .hint(ONE_DATABASE)
+        .for_want_of(Missing::Remote)
 }
 
 impl Planner<'_> {
@@ -120,7 +122,7 @@ impl Planner<'_> {
     /// Of a table that exists whether or not it is loaded. The library's replaces a shipped one.
     pub fn workspace_schema(&self, name: &str) -> Result<Option<Schema>> {
         match (self.catalog.library().schema(name), self.workspace) {
-            (Some(own), Some(workspace)) => Ok(Some(workspace.with_standard_columns(own))),
+            (Some(own), Some(workspace)) => Ok(Some(workspace.with_standard_columns(name, own))),
             (None, Some(workspace)) => workspace.schema(name),
             (own, None) => Ok(own.cloned()),
         }
@@ -133,8 +135,13 @@ impl Planner<'_> {
             .entries()
             .filter(|entry| matches!(&entry.meaning, Meaning::Function(function) if function.is_view));
         let views: Vec<String> = views.map(|entry| entry.name.clone()).collect();
-        let further = self.workspace.filter(|_| pattern != "*").into_iter().flat_map(Workspace::further_table_names);
-        let stored = self.table_names()?.into_iter().chain(further.map(String::from)).chain(self.catalog.view_names()?);
+        let further =
+            self.workspace.filter(|_| pattern != "*").into_iter().flat_map(Workspace::further_table_names);
+        let stored = self
+            .table_names()?
+            .into_iter()
+            .chain(further.map(String::from))
+            .chain(self.catalog.view_names()?);
         let names: IndexSet<String> =
             stored.chain(views.into_iter().rev()).filter(|name| matches_wildcard(pattern, name)).collect();
         let mut tables = Vec::new();

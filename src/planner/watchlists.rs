@@ -56,7 +56,11 @@ impl Planner<'_> {
         };
         if self.run(&items.take(1))?.is_some_and(|first| first.row_count() == 0) {
             let advice = format!("if that matters, load it as a table, or put `{alias}.csv` in a library");
-            self.blind_spots.note(format!("The watchlist `{alias}` has no items here"), &advice, self.control);
+            self.blind_spots.note(
+                format!("The watchlist `{alias}` has no items here"),
+                &advice,
+                self.control,
+            );
         }
         Ok(items)
     }
@@ -103,7 +107,8 @@ fn read_as_text(content: &WatchlistContent) -> Result<Table> {
     options.set("header", Value::Bool(true))?;
     match content {
         WatchlistContent::Csv(text) => {
-            let names = text.lines().next().unwrap_or("").split(',').map(|name| name.trim().trim_matches('"'));
+            let names =
+                text.lines().next().unwrap_or("").split(',').map(|name| name.trim().trim_matches('"'));
             read_inline(text, &names.map(|name| Field::new(name, Type::String)).collect(), &options)
         }
         WatchlistContent::File(path) => {

@@ -30,7 +30,13 @@ pub struct PySession(Arc<SharedSession>, Vec<String>);
 impl PySession {
     #[new]
     #[pyo3(signature = (path, dialect, read_only, libraries = Vec::new()))]
-    fn new(py: Python, path: Option<&str>, dialect: &str, read_only: bool, libraries: Vec<String>) -> PyResult<PySession> {
+    fn new(
+        py: Python,
+        path: Option<&str>,
+        dialect: &str,
+        read_only: bool,
+        libraries: Vec<String>,
+    ) -> PyResult<PySession> {
         let path = path.map(local_path).transpose()?;
         let options = Options { path, read_only, dialect: parse_dialect(dialect)?, ..Options::default() };
         let libraries = libraries.iter().map(|path| local_path(path)).collect::<Result<Vec<_>>>()?;
@@ -71,7 +77,14 @@ impl PySession {
         })
     }
 
-    fn ingest(&self, py: Python, name: String, table: Py<PyAny>, are_records: bool, append: bool) -> PyResult<()> {
+    fn ingest(
+        &self,
+        py: Python,
+        name: String,
+        table: Py<PyAny>,
+        are_records: bool,
+        append: bool,
+    ) -> PyResult<()> {
         self.with(py, move |session, control| {
             Lender::with(None, control, |lender| {
                 let source = Python::attach(|py| lender.lend(&name, table.bind(py)))?;

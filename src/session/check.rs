@@ -37,12 +37,22 @@ impl Diagnostic {
 impl Session {
     /// Checks a script's syntax, names and types against schemas alone. It runs nothing, and opens no `file()`.
     pub fn analyze(&self, text: &str, request: Request) -> Result<Analysis> {
-        request.control.guard(|| self.analyze_parsed(text, parser::parse_recovering(text), Purpose::Explain, request))
+        request
+            .control
+            .guard(|| self.analyze_parsed(text, parser::parse_recovering(text), Purpose::Explain, request))
     }
 
-    fn analyze_parsed(&self, text: &str, parsed: Parsed, purpose: Purpose, request: Request) -> Result<Analysis> {
-        let (script, database) = (self.script(text.into(), request), self.database().snapshot(request.control));
-        let mut analysis = script.analyze(&database, &self.open_files(), &parsed.statements, MAX_STEPS, purpose)?;
+    fn analyze_parsed(
+        &self,
+        text: &str,
+        parsed: Parsed,
+        purpose: Purpose,
+        request: Request,
+    ) -> Result<Analysis> {
+        let (script, database) =
+            (self.script(text.into(), request), self.database().snapshot(request.control));
+        let mut analysis =
+            script.analyze(&database, &self.open_files(), &parsed.statements, MAX_STEPS, purpose)?;
         analysis.extensions.extend(parsed.extensions);
         analysis.errors.extend(parsed.errors);
         analysis.errors.sort_by_key(|error| error.span().map(|span| span.start));
@@ -65,7 +75,8 @@ impl Session {
             if parsed.errors.is_empty() {
                 parsed.extensions.extend(missing_semicolons(&text, &parsed.statements, &rule.kind));
             }
-            let lacks_query = !matches!(rule.kind, RuleKind::Function(_)) && only_declares(&parsed.statements);
+            let lacks_query =
+                !matches!(rule.kind, RuleKind::Function(_)) && only_declares(&parsed.statements);
             parsed.extensions.extend(lacks_query.then(|| no_query().at(Span::new(text.len(), text.len()))));
             self.analyze_parsed(&text, parsed, purpose, request)
         });
@@ -85,7 +96,8 @@ impl Session {
         all.sort_by_key(|(error, is_error)| (offset(error), !is_error));
         // A function's body is bound for each call, and all that is wrong in a stored one is at its call.
         all.dedup_by_key(|(error, is_error)| (error.span(), *is_error));
-        let diagnostic = |(error, is_error)| Diagnostic::new(error, rule.query.position(offset(error)), is_error);
+        let diagnostic =
+            |(error, is_error)| Diagnostic::new(error, rule.query.position(offset(error)), is_error);
         all.into_iter().map(diagnostic).collect()
     }
 }

@@ -59,7 +59,8 @@ impl Session {
         control.guard(|| {
             let memory = Database::open(None, false)?;
             let transaction = self.open_files().guessing(control, |files| {
-                let rows = script.planning(&self.database().snapshot(control), files, |it| it.whole_table(name))?;
+                let rows =
+                    script.planning(&self.database().snapshot(control), files, |it| it.whole_table(name))?;
                 let mut transaction = memory.begin(control)?;
                 transaction.replace(name, &rows).map(|_| transaction)
             })?;
@@ -85,7 +86,8 @@ impl Session {
         blind_spots.extend(outputs.iter().flat_map(|output| output.coverage.blind_spots.clone()));
         let is_other = |notice: &&String| !blind_spots.iter().any(|spot| notice.starts_with(spot));
         let notices = outputs.iter().flat_map(|output| &output.notices).filter(is_other);
-        let notices = IndexSet::<String>::from_iter(notices.map(|notice| notice.trim_end_matches('.').into()));
+        let notices =
+            IndexSet::<String>::from_iter(notices.map(|notice| notice.trim_end_matches('.').into()));
 
         // `count` gives a row even of an empty table, and that is no finding.
         let is_telling = |output: &Output| output.table.row_count() > 0 && !output.coverage.is_without_rows;

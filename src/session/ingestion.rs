@@ -26,7 +26,8 @@ impl Session {
     ) -> Result<usize> {
         let into = Destination::new(name, mode);
         self.ingest_with(name, request, |script, transaction, files| {
-            let rows = script.planning(transaction, files, |it| it.fit_rows(source.clone(), are_records, &into))?;
+            let rows =
+                script.planning(transaction, files, |it| it.fit_rows(source.clone(), are_records, &into))?;
             script.store(transaction, files, name, &rows, mode, false)
         })
     }

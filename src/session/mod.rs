@@ -12,9 +12,9 @@ mod run;
 mod script;
 
 pub use crate::planner::{Analysis, Coverage, Purpose, Symbol};
+pub use assist::{Completion, Completions};
 pub use check::{Diagnostic, Strictness};
 pub use hunt::{Finding, Outcome};
-pub use assist::{Completion, Completions};
 pub use request::{Dialect, Environment, Options, Output, OutputKind, Request};
 
 use std::sync::{Arc, Mutex};

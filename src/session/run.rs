@@ -22,7 +22,9 @@ impl Session {
         let source: SourceText = text.into();
         request
             .control
-            .guard(|| self.run_script(parser::parse_script(text)?, self.script(source.clone(), request), show))
+            .guard(|| {
+                self.run_script(parser::parse_script(text)?, self.script(source.clone(), request), show)
+            })
             .map_err(|error| error.in_source(&source))
     }
 
@@ -32,7 +34,12 @@ impl Session {
         Script { source, kept, declarations: Vec::new(), dialect, library, is_hunt: false, request }
     }
 
-    pub(super) fn run_script(&self, statements: Vec<Statement>, mut script: Script, show: Show) -> Result<()> {
+    pub(super) fn run_script(
+        &self,
+        statements: Vec<Statement>,
+        mut script: Script,
+        show: Show,
+    ) -> Result<()> {
         let request = script.request;
         let only_declares = only_declares(&statements);
         let mut statements = statements.into_iter();

@@ -75,7 +75,8 @@ impl Script<'_> {
         if !matches!(error.kind(), ErrorKind::Translation | ErrorKind::TableNotFound) {
             return error;
         }
-        let analysis = self.analyze(database, files, std::slice::from_ref(statement), QUICK_STEPS, Purpose::Explain);
+        let analysis =
+            self.analyze(database, files, std::slice::from_ref(statement), QUICK_STEPS, Purpose::Explain);
         error.followed_by(analysis.unwrap_or_default().errors)
     }
 

@@ -16,8 +16,13 @@ pub struct FunctionDefinition {
 /// A parser's YAML, a saved search with an alias, or a function in an exported schema.
 pub fn function(map: &Map) -> Option<FunctionDefinition> {
     let text_of = |key: &&str| map.text(&[key]).map(String::from);
-    let name_keys =
-        ["ParserName", "FunctionAlias", "FunctionName", "EquivalentBuiltInParser", "EquivalentBuiltInFunction"];
+    let name_keys = [
+        "ParserName",
+        "FunctionAlias",
+        "FunctionName",
+        "EquivalentBuiltInParser",
+        "EquivalentBuiltInFunction",
+    ];
     let mut names: Vec<String> = name_keys.iter().filter_map(text_of).collect();
     let body = map.embedded(&["ParserQuery", "FunctionQuery", "query"]).filter(|_| !names.is_empty())?;
     names.dedup();

@@ -74,7 +74,9 @@ impl Library {
             control.check()?;
             if is_empty {
                 return Err(Error::execution(format!("the library `{}` defines nothing", root.display()))
-                    .hint("give it `.create` scripts, parser YAML, an exported schema or a watchlist's CSV"));
+                    .hint(
+                        "give it `.create` scripts, parser YAML, an exported schema or a watchlist's CSV",
+                    ));
             }
         }
         Ok(library)
@@ -123,9 +125,9 @@ impl Library {
 
     fn read(&mut self, document: &Document, control: &Control) -> Result<()> {
         match document.format {
-            Format::Kql | Format::Text => {
-                document.script()?.map_or(Ok(()), |script| self.read_script(&script.text, document, control))?
-            }
+            Format::Kql | Format::Text => document
+                .script()?
+                .map_or(Ok(()), |script| self.read_script(&script.text, document, control))?,
             Format::Yaml | Format::Json => {
                 document.tree(&KEYS)?.search(0, &mut |map, _| self.read_map(map, document))
             }

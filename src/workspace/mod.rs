@@ -29,16 +29,19 @@ static SENTINEL: Commands = LazyLock::new(|| commands(include_str!("sentinel.kql
 static AZURE_MONITOR: Commands = LazyLock::new(|| commands(include_str!("azure_monitor.kql")));
 
 /// Every table in Log Analytics has these, though not every reference lists them.
-const STANDARD_COLUMNS: [(&str, Type); 8] = [
+const STANDARD_COLUMNS: [(&str, Type); 7] = [
+    ("SourceSystem", Type::String),
     ("TenantId", Type::String),
     ("Type", Type::String),
     ("_BilledSize", Type::Real),
     ("_IsBillable", Type::String),
     ("_ItemId", Type::String),
-    ("_ResourceId", Type::String),
-    ("_SubscriptionId", Type::String),
     ("_TimeReceived", Type::Datetime),
 ];
+
+/// Custom tables have these as well.
+const RESOURCE_COLUMNS: [(&str, Type); 2] =
+    [("_ResourceId", Type::String), ("_SubscriptionId", Type::String)];
 
 /// Each is a script of `let` statements, with a scope of its own.
 const MAPPINGS: [&str; 8] = [
@@ -90,9 +93,15 @@ impl Workspace {
     }
 
     /// A table's own columns, and then those that the service adds.
-    pub fn with_standard_columns(self, schema: &Schema) -> Schema {
-        let is_added = |(name, _): &(&str, Type)| self == Workspace::Sentinel && schema.position(name).is_none();
-        let added = STANDARD_COLUMNS.into_iter().filter(is_added).map(|(name, ty)| Field::new(name, ty));
+    pub fn with_standard_columns(self, table: &str, schema: &Schema) -> Schema {
+        let is_added =
+            |(name, _): &(&str, Type)| self == Workspace::Sentinel && schema.position(name).is_none();
+        let of_resource = RESOURCE_COLUMNS.into_iter().filter(|_| table.ends_with("_CL"));
+        let added = STANDARD_COLUMNS
+            .into_iter()
+            .chain(of_resource)
+            .filter(is_added)
+            .map(|(name, ty)| Field::new(name, ty));
         schema.iter().cloned().chain(added).collect()
     }
 
@@ -103,7 +112,7 @@ impl Workspace {
             && let [(_, columns)] = &tables[..]
         {
             let own = columns.iter().map(|it| Field::new(&*it.name.text, it.ty)).collect();
-            return Ok(Some(self.with_standard_columns(&own)));
+            return Ok(Some(self.with_standard_columns(table, &own)));
         }
         Err(Error::internal(format!("`{table}` has no definition")))
     }

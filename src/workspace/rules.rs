@@ -76,7 +76,9 @@ pub fn read_rules(roots: &[PathBuf]) -> Vec<Result<Rule, Unreadable>> {
 fn rules_in(document: &Document) -> Result<Vec<Rule>> {
     let script = |name: String, query| Rule::new(document, name, query, RuleKind::Script);
     Ok(match document.format {
-        Format::Kql | Format::Text => Vec::from_iter(document.script()?.map(|it| script(document.stem(), it))),
+        Format::Kql | Format::Text => {
+            Vec::from_iter(document.script()?.map(|it| script(document.stem(), it)))
+        }
         Format::Markdown => {
             let queries = fenced_queries(&document.text()?);
             let has_several = queries.len() > 1;
@@ -117,7 +119,12 @@ fn described_rule(document: &Document, map: &Map, is_root: bool) -> Option<Rule>
         // Sentinel's own rules put quotes around a block of text.
         description: alert.text(&["description"]).unwrap_or("").trim_matches('\'').to_owned(),
         tactics: tactics.into_iter().filter_map(|it| Some(it.as_text()?.text.to_string())).collect(),
-        ..Rule::new(document, name.map_or_else(|| document.stem(), String::from), query.clone(), RuleKind::Deployed)
+        ..Rule::new(
+            document,
+            name.map_or_else(|| document.stem(), String::from),
+            query.clone(),
+            RuleKind::Deployed,
+        )
     })
 }
 
@@ -148,9 +155,12 @@ impl Rule {
     /// Fails if an ARM template works the query out as it is deployed, as in `[concat(...)]`.
     pub fn check_literal(&self) -> Result<()> {
         let inner = self.query.text.trim().strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
-        if self.kind != RuleKind::Script && inner.is_some_and(|inner| inner.starts_with(char::is_alphabetic)) {
-            return Err(Error::unsupported("this query is an ARM expression, which kqlite does not evaluate")
-                .hint("write the query itself, or export the rule after it is deployed"));
+        if self.kind != RuleKind::Script && inner.is_some_and(|inner| inner.starts_with(char::is_alphabetic))
+        {
+            return Err(Error::unsupported(
+                "this query is an ARM expression, which kqlite does not evaluate",
+            )
+            .hint("write the query itself, or export the rule after it is deployed"));
         }
         Ok(())
     }

@@ -20,6 +20,8 @@ for line, language, code in {blocks!r}:
     code = "\\n" * line + textwrap.dedent(code)
     if language == "python":
         exec(compile(code, {page!r}, "exec"), variables)
+        for name in [name for name in variables if name.startswith("test_")]:
+            variables.pop(name)()
     else:
         for output in client._session.run(code, kqlite._tables.Namespace({{}}, {{}})):
             output.png()

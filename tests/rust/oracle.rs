@@ -54,7 +54,7 @@ impl Engines {
         self.ours
             .ingest(
                 name,
-                std::sync::Arc::new(table),
+                std::sync::Arc::new(table.clone()),
                 false,
                 StoreMode::Set,
                 kqlite::session::Request { control: &self.control, environment: None },

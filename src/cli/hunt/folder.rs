@@ -48,7 +48,8 @@ impl Folder {
                 && (self.earlier.contains(name) || self.path.join(name).symlink_metadata().is_err())
         };
         let numbered = (2..usize::MAX).map(|number| format!("{stem}-{number}.{extension}"));
-        let name = [format!("{stem}.{extension}")].into_iter().chain(numbered).find(is_free).unwrap_or_default();
+        let name =
+            [format!("{stem}.{extension}")].into_iter().chain(numbered).find(is_free).unwrap_or_default();
         self.write(&name, |out| match self.is_json {
             true => write_json_lines(out, table),
             false => write_csv(out, table).map(drop),
@@ -67,7 +68,8 @@ impl Folder {
 
     fn write(&self, name: &str, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
         let path = self.path.join(name);
-        let written = File::create(&path).map(BufWriter::new).and_then(|mut out| write(&mut out).and(out.flush()));
+        let written =
+            File::create(&path).map(BufWriter::new).and_then(|mut out| write(&mut out).and(out.flush()));
         written.map_err(|error| cannot_write(&path, &error))
     }
 }

@@ -75,7 +75,9 @@ pub fn run(arguments: Arguments) -> Result<u8> {
             let (rule, finding) = match rule {
                 Ok(rule) => {
                     let label = format!("Rule {} of {count}: {}", index + 1, rule.name);
-                    let run = |control: &Control| session.hunt(&rule, Request { control, environment: Some(&tables) });
+                    let run = |control: &Control| {
+                        session.hunt(&rule, Request { control, environment: Some(&tables) })
+                    };
                     watch.timed(label, run).map(|finding| (rule, finding))?
                 }
                 Err(Unreadable { path, error }) => {
@@ -104,7 +106,11 @@ pub fn run(arguments: Arguments) -> Result<u8> {
     Ok(if count_of(Outcome::Failed, &entries) > 0 { FAILURE } else { SUCCESS })
 }
 
-fn entry(rule: Rule, Finding { outcome, results, reasons }: Finding, folder: Option<&mut Folder>) -> Result<Entry> {
+fn entry(
+    rule: Rule,
+    Finding { outcome, results, reasons }: Finding,
+    folder: Option<&mut Folder>,
+) -> Result<Entry> {
     let mut previews = Vec::new();
     if let Some(folder) = folder {
         for table in &results {
@@ -120,9 +126,11 @@ fn count_of(outcome: Outcome, entries: &[Entry]) -> usize {
 
 fn outcomes(entries: &[Entry]) -> Table {
     let text = |name| (name, Type::String);
-    let schema = Schema::of(&[text("Path"), text("Name"), text("Outcome"), ("Rows", Type::Long), text("Reason")]);
+    let schema =
+        Schema::of(&[text("Path"), text("Name"), text("Outcome"), ("Rows", Type::Long), text("Reason")]);
     let row = |Entry { rule, outcome, rows, reasons, .. }: &Entry| {
-        let [path, name, outcome] = [&*rule.path.to_string_lossy(), &rule.name, outcome.name()].map(Scalar::of);
+        let [path, name, outcome] =
+            [&*rule.path.to_string_lossy(), &rule.name, outcome.name()].map(Scalar::of);
         vec![path, name, outcome, Scalar::of(*rows), Scalar::of(reasons.join(". "))]
     };
     Table::from_rows(schema, &Vec::from_iter(entries.iter().map(row)))

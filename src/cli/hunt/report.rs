@@ -25,7 +25,11 @@ const PREVIEW_ROWS: usize = 10;
 pub fn html(entries: &[Entry], planned: usize, evidence: &[(String, Table)], now: Option<&str>) -> String {
     let mut out = format!("{HEAD}<style>{STYLE}</style>\n<h1>Hunt report</h1>\n");
     if entries.len() < planned {
-        _ = writeln!(out, "<p class=\"alert\">The hunt stopped after {} of {planned} rules.</p>", entries.len());
+        _ = writeln!(
+            out,
+            "<p class=\"alert\">The hunt stopped after {} of {planned} rules.</p>",
+            entries.len()
+        );
     }
     out.push_str("<nav>");
     for outcome in Outcome::ALL {
@@ -40,10 +44,16 @@ pub fn html(entries: &[Entry], planned: usize, evidence: &[(String, Table)], now
     let sections = [
         (Outcome::Found, "Found", "These rules gave rows."),
         (Outcome::Failed, "Failed", "These rules could not run."),
-        (Outcome::Blind, "Blind", "These rules gave no rows, but something that they depend on has no values here."),
+        (
+            Outcome::Blind,
+            "Blind",
+            "These rules gave no rows, but something that they depend on has no values here.",
+        ),
         (Outcome::Clean, "Clean", "These rules had the data that they read, and gave no rows."),
     ];
-    for (outcome, title, meaning) in sections.into_iter().filter(|(outcome, ..)| count_of(*outcome, entries) > 0) {
+    for (outcome, title, meaning) in
+        sections.into_iter().filter(|(outcome, ..)| count_of(*outcome, entries) > 0)
+    {
         _ = writeln!(out, "<h2 id=\"{}\">{title}</h2><p class=\"note\">{meaning}</p>", outcome.name());
         sorted.iter().filter(|entry| entry.outcome == outcome).for_each(|entry| write_entry(entry, &mut out));
     }
@@ -58,7 +68,14 @@ fn write_evidence(evidence: &[(String, Table)], now: Option<&str>, out: &mut Str
     };
     for (name, summary) in evidence {
         if let Some(&[rows, first, last]) = summary.rows().next().as_deref() {
-            _ = writeln!(out, "<tr><td>{}<td>{}<td>{}<td>{}", text(name), grouped(rows), time(first), time(last));
+            _ = writeln!(
+                out,
+                "<tr><td>{}<td>{}<td>{}<td>{}",
+                text(name),
+                grouped(rows),
+                time(first),
+                time(last)
+            );
         }
     }
     let clock = match now {
@@ -91,7 +108,11 @@ fn write_entry(Entry { rule, outcome, rows, reasons, previews }: &Entry, out: &m
         _ = writeln!(out, "{preview}<p>All rows and columns: {FILE_LINK}{0}\">{0}</a></p>", text(file));
     }
     if !rule.query.text.is_empty() {
-        _ = write!(out, "<details><summary>Query</summary><pre>{}</pre></details>", text(rule.query.text.trim()));
+        _ = write!(
+            out,
+            "<details><summary>Query</summary><pre>{}</pre></details>",
+            text(rule.query.text.trim())
+        );
     }
     out.push_str("</details>\n");
 }
@@ -100,8 +121,9 @@ fn write_entry(Entry { rule, outcome, rows, reasons, previews }: &Entry, out: &m
 pub fn preview(table: &Table) -> String {
     let is_filled = |&column: &usize| table.cells(column).take(PREVIEW_ROWS).any(|value| !value.is_empty());
     let columns = Vec::from_iter((0..table.schema.len()).filter(is_filled));
-    let narrowed =
-        |batch: &Batch| Batch::new(columns.iter().map(|&at| batch.columns()[at].clone()).collect(), batch.rows());
+    let narrowed = |batch: &Batch| {
+        Batch::new(columns.iter().map(|&at| batch.columns()[at].clone()).collect(), batch.rows())
+    };
     let schema = columns.iter().map(|&at| table.schema[at].clone()).collect();
     let options = TableOptions { max_rows: PREVIEW_ROWS, ..TableOptions::default() };
     table_html(&Table::new(schema, table.batches.iter().map(narrowed).collect()), &options)
@@ -114,11 +136,13 @@ pub fn linked_files(html: &str) -> Option<HashSet<String>> {
 }
 
 fn text(text: &str) -> String {
-    Vec::from_iter(text.lines().map(|line| escape(inert(&line.replace('\t', "    "))).into_owned())).join("\n")
+    Vec::from_iter(text.lines().map(|line| escape(inert(&line.replace('\t', "    "))).into_owned()))
+        .join("\n")
 }
 
 /// A message, in which names stand between backticks.
 fn with_code(message: &str) -> String {
-    let part = |(index, part)| if index % 2 == 1 { format!("<code>{}</code>", text(part)) } else { text(part) };
+    let part =
+        |(index, part)| if index % 2 == 1 { format!("<code>{}</code>", text(part)) } else { text(part) };
     message.split('`').enumerate().map(part).collect()
 }

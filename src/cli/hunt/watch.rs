@@ -32,7 +32,13 @@ struct Step {
 impl Watch<'_> {
     pub fn new(hunt: &Control, timeout: Duration) -> Watch<'_> {
         let step = Step { label: String::new(), started: Instant::now(), rule: None };
-        Watch { status: StatusLine::default(), hunt, timeout, step: step.into(), next_line: Instant::now().into() }
+        Watch {
+            status: StatusLine::default(),
+            hunt,
+            timeout,
+            step: step.into(),
+            next_line: Instant::now().into(),
+        }
     }
 
     pub fn begin(&self, label: String, rule: Option<Cancellation>) {

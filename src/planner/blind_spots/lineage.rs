@@ -73,11 +73,18 @@ fn ingredients<'p>(plan: &'p Plan, column: usize) -> Vec<Ingredient<'p>> {
         Op::Aggregate { input, keys, aggregations, .. } => match column.checked_sub(keys.len()) {
             None => Some(value(input, &keys[column])),
             Some(result) => {
-                let Some((aggregation, position)) = aggregation_of(aggregations, result) else { return Vec::new() };
+                let Some((aggregation, position)) = aggregation_of(aggregations, result) else {
+                    return Vec::new();
+                };
                 if let Some(argument) = chosen_from(aggregation, position) {
                     return vec![value(input, argument)];
                 }
-                return aggregation.arguments.iter().chain(&aggregation.condition).map(|it| part(input, it)).collect();
+                return aggregation
+                    .arguments
+                    .iter()
+                    .chain(&aggregation.condition)
+                    .map(|it| part(input, it))
+                    .collect();
             }
         },
         Op::Join(join) => {
@@ -114,7 +121,8 @@ fn ingredients<'p>(plan: &'p Plan, column: usize) -> Vec<Ingredient<'p>> {
 
 /// What a column of a subquery is made of, in the `input` whose subtables it runs on.
 fn within<'p>(input: &'p Plan, subquery: &'p Plan, column: usize) -> Vec<Ingredient<'p>> {
-    let is_subtable = |leaf: &Plan| matches!(leaf.op, Op::Subtable(_)) && leaf.schema.len() == input.schema.len();
+    let is_subtable =
+        |leaf: &Plan| matches!(leaf.op, Op::Subtable(_)) && leaf.schema.len() == input.schema.len();
     let read = leaves(subquery, column).into_iter().filter(|(leaf, _)| is_subtable(leaf));
     read.map(|(_, column)| Ingredient { input, expr: input.column(column), is_value: false }).collect()
 }

@@ -84,7 +84,10 @@ impl Planner<'_> {
         let is_time = |column: usize| TIME_COLUMNS.contains(&&*input.schema[column].name);
         let has_fixed_dates = self.blind_spots.tables().any(|table| table.is_of_workspace);
         let is_bound = |bound: &Expr| {
-            bound.reads_clock || has_fixed_dates && is_date_bound(bound) && columns_of(bound, input).into_iter().all(is_time)
+            bound.reads_clock
+                || has_fixed_dates
+                    && is_date_bound(bound)
+                    && columns_of(bound, input).into_iter().all(is_time)
         };
         let bounds = Vec::from_iter(condition.conjuncts().into_iter().filter(is_bound));
         self.watch_periods(input, bounds);
@@ -177,23 +180,36 @@ impl BlindSpots {
                 ));
             }
             if let Some((columns, have)) = listed(&empty_columns) {
-                let finding = format!("The query filters on {columns}, which {have} no values in `{}`", table.name);
+                let finding =
+                    format!("The query filters on {columns}, which {have} no values in `{}`", table.name);
                 coverage.add(finding, "if that matters, load a fuller export", control);
             }
         }
         if let Some((tables, have)) = listed(&empty_tables) {
-            let advice = format!("load an export with `.set-or-replace {} <| file('export.csv')`", empty_tables[0]);
-            coverage.add(format!("{tables} {have} no rows, so the query could find nothing there"), &advice, control);
+            let advice =
+                format!("load an export with `.set-or-replace {} <| file('export.csv')`", empty_tables[0]);
+            coverage.add(
+                format!("{tables} {have} no rows, so the query could find nothing there"),
+                &advice,
+                control,
+            );
             coverage.is_without_rows = !self.tables().any(Watched::has_rows);
         }
         Ok(coverage)
     }
 
     /// What to say of a period in which a table has no row, and what to advise.
-    fn missed_period(&self, table: &Watched, period: &Check, control: &Control) -> Result<Option<(String, &'static str)>> {
+    fn missed_period(
+        &self,
+        table: &Watched,
+        period: &Check,
+        control: &Control,
+    ) -> Result<Option<(String, &'static str)>> {
         let (now, is_latest) = self.clock;
         let mut dates = String::new();
-        if let Some(&column) = period.columns.iter().find(|&&column| table.columns()[column].ty == Type::Datetime) {
+        if let Some(&column) =
+            period.columns.iter().find(|&&column| table.columns()[column].ty == Type::Datetime)
+        {
             // A column without values is no matter of the clock.
             let Some(times) = table.times(column, control)? else { return Ok(None) };
             let [first, last] = [*times.start(), *times.end()].map(to_the_minute);

@@ -18,8 +18,13 @@ impl Planner<'_> {
     pub fn fit_rows(&mut self, rows: Arc<dyn Source>, are_records: bool, into: &Destination) -> Result<Plan> {
         let (rows, name) = (Plan::scan(rows), &into.name);
         let of_workspace = self.workspace_schema(name)?;
-        let stored = if into.appends && (are_records || of_workspace.is_some()) { self.own_schema(name)? } else { None };
-        let is_shipped = of_workspace.is_some() && (self.workspace.is_some() || Workspace::having(name).next().is_some());
+        let stored = if into.appends && (are_records || of_workspace.is_some()) {
+            self.own_schema(name)?
+        } else {
+            None
+        };
+        let is_shipped =
+            of_workspace.is_some() && (self.workspace.is_some() || Workspace::having(name).next().is_some());
         let Some(table) = stored.or(of_workspace) else { return Ok(rows) };
 
         let mut columns = rows.columns();
@@ -54,14 +59,17 @@ fn misspelt(column: &str, name: &str, table: &Schema) -> Error {
 }
 
 fn converted(expr: Expr, field: Field, table: &str) -> Expr {
-    if expr.ty == field.ty {
+    // A column of mixed objects is dynamic already, but may hold JSON as text.
+    if expr.ty == field.ty && field.ty != Type::Dynamic {
         return expr;
     }
     let (ty, table) = (field.ty, table.to_owned());
     let convert = move |values: &[Value], out: &mut ColumnBuilder| {
         if !push_exactly(values[0], ty, out) {
             let (column, value) = (&field.name, values[0]);
-            return Err(Error::schema(format!("column `{column}` of `{table}` is {ty:#}, which cannot hold `{value}`")));
+            return Err(Error::schema(format!(
+                "column `{column}` of `{table}` is {ty:#}, which cannot hold `{value}`"
+            )));
         }
         Ok(())
     };
@@ -78,16 +86,22 @@ fn push_exactly(value: Value, ty: Type, out: &mut ColumnBuilder) -> bool {
         (Value::String(text), Type::Dynamic) => out.push_parsed(text),
         (Value::String(""), _) if ty != Type::String => out.push_null(),
         // pandas makes reals of integers that have gaps.
-        (Value::Real(_), Type::String) if let Some(whole) = value.to_long().filter(|it| is_same(Value::Long(*it))) => {
+        (Value::Real(_), Type::String)
+            if let Some(whole) = value.to_long().filter(|it| is_same(Value::Long(*it))) =>
+        {
             out.push(Value::Long(whole))
         }
         (_, Type::String | Type::Dynamic) => out.push(value),
         // Which of the day and the month comes first is not ours to guess.
-        (Value::String(text), Type::Datetime) if text.split(['/', '.', '-']).next().is_some_and(|it| it.len() <= 2) => {
+        (Value::String(text), Type::Datetime)
+            if text.split(['/', '.', '-']).next().is_some_and(|it| it.len() <= 2) =>
+        {
             return false;
         }
         _ => match value.convert(ty) {
-            converted if converted.is_null() || !is_same(converted) || converts_as_ticks(value, ty) => return false,
+            converted if converted.is_null() || !is_same(converted) || converts_as_ticks(value, ty) => {
+                return false;
+            }
             converted => out.push(converted),
         },
     }

@@ -187,7 +187,8 @@ impl Planner<'_> {
         options.fall_back_on(&self.file_defaults()?);
         let Some(data) = self.data else { return Ok(Plan::without_rows(schema)) };
         if let Some(Err(error)) = local.iter().find(|path| path.contains("://")).map(|url| local_path(url)) {
-            return Err(error.hint("download it, and map its URL to the file under `externaldata:` in a library's YAML"));
+            return Err(error
+                .hint("download it, and map its URL to the file under `externaldata:` in a library's YAML"));
         }
         Ok(self.scan_table("externaldata", data.files().open_as(&local, &schema, &options, self.control)?))
     }

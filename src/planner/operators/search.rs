@@ -81,6 +81,9 @@ impl Planner<'_> {
         if conditions.iter().all(Option::is_none) {
             conditions.fill(Some(Expr::constant(Scalar::of(false))));
         }
+        for (table, condition) in search.tables.iter().zip(&conditions) {
+            condition.as_ref().map_or(Ok(()), |condition| self.watch_filter(table, condition))?;
+        }
         let found = search.names.iter().zip(&search.tables).zip(conditions);
         let (names, found): (Vec<_>, Vec<_>) = found
             .filter_map(|((name, table), condition)| Some((name, self.filter(table, condition?))))

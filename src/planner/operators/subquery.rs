@@ -125,7 +125,11 @@ impl Planner<'_> {
     /// The body's one plan for all the subtables, or `None` if each needs a plan of its own.
     fn subquery(&mut self, input: &Plan, key: Option<&str>, body: &Body) -> Result<Option<Plan>> {
         let (depth, scope) = (self.subqueries.len(), self.scope.clone());
-        self.subqueries.push(OpenSubquery { key: key.map(Into::into), input: input.clone(), needs_rows: Cell::new(false) });
+        self.subqueries.push(OpenSubquery {
+            key: key.map(Into::into),
+            input: input.clone(),
+            needs_rows: Cell::new(false),
+        });
         let plan = body(self, &Plan::new(input.schema.clone(), Op::Subtable(depth)));
         self.scope = scope;
         if self.subqueries.pop().is_some_and(|subquery| subquery.needs_rows.get()) {

@@ -77,7 +77,13 @@ impl Session {
     ) -> Result<T> {
         let (files, control) = (self.open_files(), Control::default());
         let (database, kept) = (self.database().snapshot(&control), super::lock(&self.kept).clone());
-        let names = Names { database: &database, environment, library: &self.library, files: &files, control: &control };
+        let names = Names {
+            database: &database,
+            environment,
+            library: &self.library,
+            files: &files,
+            control: &control,
+        };
         guarded(|| {
             let mut planner = names.planner(None, self.dialect, &kept.declarations(), None)?;
             for (statement, source) in declarations {

@@ -72,7 +72,11 @@ impl Map {
 
     /// The maps that are listed under any of `keys`.
     pub fn maps(&self, keys: &[&str]) -> Vec<&Map> {
-        keys.iter().filter_map(|key| self.get(key)).flat_map(Node::children).filter_map(Node::as_map).collect()
+        keys.iter()
+            .filter_map(|key| self.get(key))
+            .flat_map(Node::children)
+            .filter_map(Node::as_map)
+            .collect()
     }
 }
 
@@ -87,7 +91,8 @@ pub(super) fn parse_yaml(file: &Arc<str>) -> Result<Node> {
     };
     let (mut items, mut enclosing, mut anchors) = (Vec::new(), Vec::new(), HashMap::new());
     for event in Parser::new_from_str(file) {
-        let (event, span) = event.map_err(|error| malformed("YAML", error.info(), file, offset(*error.marker())))?;
+        let (event, span) =
+            event.map_err(|error| malformed("YAML", error.info(), file, offset(*error.marker())))?;
         match event {
             Event::Scalar(text, ScalarStyle::Plain, ..) if ["", "~", "null"].contains(&&*text) => {
                 items.push(Node::Null)
@@ -98,7 +103,9 @@ pub(super) fn parse_yaml(file: &Arc<str>) -> Result<Node> {
                     ScalarStyle::Plain => (0, Escapes::None),
                     ScalarStyle::SingleQuoted => (1, Escapes::DoubledQuote),
                     ScalarStyle::DoubleQuoted => (1, Escapes::Backslash),
-                    ScalarStyle::Literal | ScalarStyle::Folded => (block_header(&file[start..]), Escapes::None),
+                    ScalarStyle::Literal | ScalarStyle::Folded => {
+                        (block_header(&file[start..]), Escapes::None)
+                    }
                 };
                 let part = (start + skipped).min(end)..end;
                 let scalar = Embedded::new(&text, file, vec![part], escapes);
