@@ -25,6 +25,7 @@ def messages(query, *options):
 
 QUERY = "SigninLogs\n| where Identity == 'é \"😀\"'\n\n| project Usr"
 INDENTED = "\n".join(f"  {line}" for line in QUERY.splitlines())
+QUOTED = json.dumps(QUERY, ensure_ascii=False)
 KEPT = {
     "plain.kql": QUERY,
     "windows.csl": "\ufeff" + QUERY.replace("\n", "\r\n"),
@@ -32,11 +33,12 @@ KEPT = {
     "block.yaml": f"name: Café\nquery: |- # why\n{INDENTED}\nseverity: Low",
     "windows.yml": f"name: x\nquery: |\n{INDENTED}\n".replace("\n", "\r\n"),
     "folded.yaml": f"query: >\n{INDENTED}\n",
-    "double.yaml": f"query: {json.dumps(QUERY, ensure_ascii=False)}",
+    "double.yaml": f"query: {QUOTED}",
+    "commented.json": f'// Why\n{{"query": {QUOTED},}}',
     "continued.yaml": "query: \"SigninLogs\\n\\\n  \\ | where Identity == '\\x41\\u0020'\\t| project Usr\"",
     "single.yaml": "query: '" + INDENTED.strip().replace("'", "''") + "'",
     "bare.yaml": "query: SigninLogs\n  | project Usr",
-    "several.yaml": f"name: a\nquery: print 1\n---\nrules:\n- name: b\n  query: {json.dumps(QUERY, ensure_ascii=False)}",
+    "several.yaml": f"name: a\nquery: print 1\n---\nrules:\n- name: b\n  query: {QUOTED}",
     "arm.json": json.dumps(
         {"resources": [{"name": "[concat('x')]", "properties": {"displayName": "x", "query": QUERY}}]},
         indent="\t",
@@ -65,16 +67,16 @@ def test_files_that_hold_no_rule_are_passed_over(write):
             "rules/good.kql": "print 1",
             "rules/.git/bad.kql": "| | |",
             "rules/LICENSE.txt": "Use it | as you like, or not",
-            "rules/settings.json": "{ // not even JSON\n}",
+            "rules/settings.json": "{ not even JSON",
             "rules/moved.yaml": "name: The query has moved",
-            "rules/workbook.json": '{"items": [{"title": "t", "query": "T | where {Range}", "queryType": 0}]}',
+            "rules/workbook.json": '{"items": [{"title": "t", "query": "{Range}", "queryType": 0}]}',
         }
     )
     assert kqlite("check", *SENTINEL, "rules", "rules/moved.yaml") == ("", "")
 
 
 def test_a_check_of_nothing_or_of_a_broken_file_fails(write):
-    write({"empty/notes.md": "Nothing", "a.yaml": "name: x\nquery: [1,\nb: }", "b.json": '{"query":\n "T",}'})
+    write({"empty/notes.md": "Nothing", "a.yaml": "name: x\nquery: [1,\nb: }", "b.json": '{"query":\n ]'})
     found = check("empty", "a.yaml", "b.json", "absent.kql")
     assert [(each["line"], each["message"].split(":")[0]) for each in found] == [
         (1, "there is no rule in this folder"),
@@ -141,7 +143,8 @@ def test_a_workspace_refuses_what_only_kqlite_accepts(write, query, message):
     write({"t.kql": ".create table T (n: long, s: string, d: dynamic)"})
     assert messages(query, "--library", "t.kql") == []
     (found,) = messages(query, "--library", "t.kql", *SENTINEL)
-    assert found.startswith("error") and message in found
+    assert found.startswith("error")
+    assert message in found
 
 
 def test_only_a_script_may_hold_queries_between_blank_lines(write):
@@ -161,7 +164,8 @@ def test_only_a_script_may_hold_queries_between_blank_lines(write):
 )
 def test_warnings_leave_the_status_at_zero(query, message):
     (found,) = messages(query, *SENTINEL)
-    assert found.startswith("warning") and message in found
+    assert found.startswith("warning")
+    assert message in found
     assert kqlite("check", *SENTINEL, "-", stdin=query.encode())[1].split(": ")[1] == "warning"
 
 
@@ -173,7 +177,7 @@ def test_warnings_leave_the_status_at_zero(query, message):
         "AZFWNetworkRule | project SourceIp, _ItemId, _TimeReceived, Type",
         "union AZFW* | where Fqdn has 'x'",
         "_GetWatchlist('Any') | project SearchKey, ['Its own']",
-        "externaldata(a: string) ['https://example.org/a.zip'] with (zipPattern = '*.csv') | evaluate basket()",
+        "externaldata(a: string) ['https://example.org/a.zip'] with (zipPattern = '*.csv')",
         "SigninLogs | evaluate bag_unpack(Status) | evaluate basket() | where errorCode > 0",
     ],
 )

@@ -79,7 +79,8 @@ def test_each_rule_gets_its_outcome_whatever_the_others_do(write):
     for row, (outcome, reason, query) in zip(rows, RULES, strict=True):
         assert list(row) == ["Path", "Name", "Outcome", "Rows", "Reason"]
         assert (query, row["Outcome"], row["Rows"] > 0) == (query, outcome, outcome == "found")
-        assert reason in row["Reason"] and bool(reason) == bool(row["Reason"]), query
+        assert reason in row["Reason"]
+        assert bool(reason) == bool(row["Reason"]), query
     assert not Path("stolen.csv").exists()
 
 
@@ -115,7 +116,8 @@ def test_a_rule_that_runs_too_long_fails_and_progress_names_it(write):
     write({"rules/a.kql": ENDLESS, "rules/b.kql": "print 1", "rules/c.yaml": "query: 'open"})
     out, err = kqlite("hunt", "--format", "csv", "--timeout", "1", "rules", status=1)
     assert [line.split(",")[2] for line in out.splitlines()[1:]] == ["failed", "found", "failed"]
-    assert "stopped after 1 s" in out and "Rule 1 of 3: a" in err
+    assert "stopped after 1 s" in out
+    assert "Rule 1 of 3: a" in err
 
 
 def test_an_interrupt_keeps_the_report_so_far(write):
@@ -153,7 +155,8 @@ def test_the_report_goes_by_severity_and_keeps_text_as_text(write):
     page = Page("out/report.html")
     assert not page.tags & {"script", "img", "video", "iframe", "u", "svg", "link"}
     places = [page.text.index(f"<script>{level}</script>") for level in ("High", "Medium", "Low")]
-    assert places == sorted(places) and "=<b>bob</b>" in page.text
+    assert places == sorted(places)
+    assert "=<b>bob</b>" in page.text
     assert page.links == ["./u.csv", "./u-3.csv", "./u-2.csv"]
     assert ",'=<b>bob</b>," in Path("out/u.csv").read_text()
 

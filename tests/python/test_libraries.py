@@ -37,11 +37,13 @@ BODY = "Logons_CL | where user == '*' or User == user"
 TABLE = ".create table Logons_CL (User: string, At: datetime, Id: string)"
 LIBRARIES = {
     "scripts": {
-        "a.csl": ".create-merge table Logons_CL (User: string)\n\n.create-merge table Logons_CL (At: datetime, Id: string)",
+        "a.csl": ".create-merge table Logons_CL (User: string)\n\n"
+        ".create-merge table Logons_CL (At: datetime, Id: string)",
         "b.kql": f".create-or-alter function with (folder = 'f') _Im_Logons(user: string = '*') {{ {BODY} }}",
     },
     "lets": {
-        "a.kql": f"{TABLE};\nlet All = Logons_CL;\nlet _Im_Logons = (user: string = '*') {{ All | where user in ('*', User) }};"
+        "a.kql": f"{TABLE};\nlet All = Logons_CL;\n"
+        f"let _Im_Logons = (user: string = '*') {{ All | where user in ('*', User) }};"
     },
     "parser": {"a.kql": TABLE, "b.yaml": PARSER},
     "arm": {
@@ -128,10 +130,8 @@ def test_a_library_lies_between_the_session_and_the_workspace(write):
     write({"b/AuditLogs.kql": "AuditLogs | take 1", "in.csv": "Own\n7\n"})
     with Client("case.db", workspace="sentinel", library=["a", Path("b")]) as client:
         assert values(client, "f") == [[2]]
-        assert values(
-            client,
-            "union SigninLogs, AuditLogs | getschema | where ColumnName in ('Own', 'UserAgent', 'Result') | count",
-        ) == [[2]]
+        columns = set(client.query("union SigninLogs, AuditLogs | getschema").ColumnName)
+        assert columns & {"Own", "UserAgent", "Result"} == {"Own", "Result"}
         client.ingest("f", [{"n": 3}])
         assert values(client, "f") == [[3]]
     assert rows("--db", "case.db", ".show tables | count; .show functions | count") == [[[1]], [[0]]]
@@ -227,7 +227,8 @@ def test_records_take_the_tables_types_and_leave_the_rest_empty():
     ]
     client.ingest("SigninLogs", records)
     client.ingest("SigninLogs", [{"DurationMs": "5"}], mode="append")
-    query = "SigninLogs | project strcat_delim('|', ResultType, Status.errorCode, hourofday(TimeGenerated), DurationMs, Type)"
+    fields = "ResultType, Status.errorCode, hourofday(TimeGenerated), DurationMs, Type"
+    query = f"SigninLogs | project strcat_delim('|', {fields})"
     assert values(client, query) == [
         ["50126|1|11||SigninLogs"],
         ["0|2|10||SigninLogs"],

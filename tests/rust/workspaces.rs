@@ -1,9 +1,12 @@
 //! Files read as known tables, the clock that follows the data, and the notices for a query that could see nothing.
 
+use std::collections::HashSet;
+
 use kqlite::formats::{FileSpec, ReadOptions};
 use kqlite::parser::ast::StoreMode;
 use kqlite::runtime::Control;
 use kqlite::session::Session;
+use kqlite::workspace::Workspace;
 use serde_json::{Value as Json, json};
 use tempfile::TempDir;
 
@@ -68,13 +71,17 @@ fn assert_says(text: &str, parts: &[&str]) {
 fn every_shipped_table_exists_in_its_workspace() {
     for (workspace, script) in [
         ("sentinel", include_str!("../../src/workspace/sentinel.kql")),
+        ("sentinel", include_str!("../../src/workspace/azure_monitor.kql")),
         ("defender", include_str!("../../src/workspace/defender.kql")),
     ] {
-        let (created, shipped) = (Desk::with(&[]), Desk::with(&[]));
-        created.rows(script);
-        let columns =
-            "union withsource=From * | getschema | project ColumnName, ColumnType | sort by ColumnName";
-        assert_eq!(shipped.rows(&format!("set workspace = '{workspace}'; {columns}")), created.rows(columns));
+        for command in script.lines().filter_map(|line| line.strip_prefix(".create table ")) {
+            let (name, columns) = command.split_once(" (").unwrap();
+            let schema = Workspace::named(workspace).unwrap().schema(name).unwrap().unwrap();
+            let declared = schema.iter().map(|field| format!("{}: {}", field.name, field.ty));
+            let written = columns.trim_end_matches(')').replace("['", "").replace("']", "");
+            assert!(Vec::from_iter(declared).join(", ").starts_with(&written), "{name}");
+            assert_eq!(HashSet::<&str>::from_iter(schema.names()).len(), schema.len(), "{name}");
+        }
     }
 }
 

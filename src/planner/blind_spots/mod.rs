@@ -157,7 +157,7 @@ impl BlindSpots {
 
     /// Gives the other notices. The query must have run.
     pub fn report(&self, control: &Control) -> Result<Coverage> {
-        let (mut coverage, mut empty_tables) = (self.noted.clone(), IndexSet::new());
+        let (mut coverage, mut empty_tables) = (Coverage::default(), IndexSet::new());
         for table in self.tables() {
             let Some(unmet) = table.unmet(control)? else {
                 empty_tables.extend(table.is_of_workspace.then_some(&*table.name));
@@ -195,6 +195,7 @@ impl BlindSpots {
             );
             coverage.is_without_rows = !self.tables().any(Watched::has_rows);
         }
+        coverage.blind_spots.extend(self.noted.blind_spots.iter().cloned());
         Ok(coverage)
     }
 

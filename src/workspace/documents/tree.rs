@@ -3,14 +3,15 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use jiter::{Jiter, JiterError, Peek};
+use jsonc_parser::ast::{ObjectProp, Value};
+use jsonc_parser::common::Ranged;
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle};
 
 use super::embedded::{Embedded, Escapes};
 use super::malformed;
 use crate::error::Result;
 
-/// What lies deeper is skipped, so that walking a tree needs little stack.
+/// What lies deeper in YAML is skipped, so that walking a tree needs little stack.
 const MOST_DEPTH: usize = 64;
 
 pub enum Node {
@@ -142,43 +143,29 @@ fn paired(items: Vec<Node>) -> Map {
     map
 }
 
+/// ARM templates may have comments and trailing commas.
 pub(super) fn parse_json(file: &Arc<str>) -> Result<Node> {
-    let mut json = Jiter::new(file.as_bytes());
-    let tree = json.peek().and_then(|first| json_value(&mut json, first, file, 0));
-    let whole = tree.and_then(|tree| json.finish().map(|()| tree));
-    whole.map_err(|error| malformed("JSON", error.error_type, file, file.floor_char_boundary(error.index)))
+    let parsed = jsonc_parser::parse_to_ast(file, &Default::default(), &Default::default());
+    let parsed = parsed.map_err(|error| malformed("JSON", error.kind(), file, error.range().start))?;
+    Ok(parsed.value.map_or(Node::Null, |value| json_node(&value, file)))
 }
 
-fn json_value(json: &mut Jiter, first: Peek, file: &Arc<str>, depth: usize) -> Result<Node, JiterError> {
-    let start = json.current_index();
-    Ok(match first {
-        _ if first == Peek::Null || depth > MOST_DEPTH => json.known_skip(first).map(|()| Node::Null)?,
-        Peek::Array => {
-            let (mut items, mut next) = (Vec::new(), json.known_array()?);
-            while let Some(item) = next {
-                items.push(json_value(json, item, file, depth + 1)?);
-                next = json.array_step()?;
-            }
-            Node::List(items)
+fn json_node(value: &Value, file: &Arc<str>) -> Node {
+    let part = value.start()..value.end();
+    match value {
+        Value::NullKeyword(_) => Node::Null,
+        Value::Array(array) => Node::List(array.elements.iter().map(|item| json_node(item, file)).collect()),
+        Value::Object(object) => {
+            let entry =
+                |property: &ObjectProp| (property.name.as_str().into(), json_node(&property.value, file));
+            Node::Map(Map(object.properties.iter().map(entry).collect()))
         }
-        Peek::Object => {
-            let (mut map, mut next) = (Map::default(), json.known_object()?.map(Arc::from));
-            while let Some(key) = next {
-                let first = json.peek()?;
-                map.0.push((key, json_value(json, first, file, depth + 1)?));
-                next = json.next_key()?.map(Arc::from);
-            }
-            Node::Map(map)
+        Value::StringLit(text) => {
+            let inside = part.start + 1..part.end - 1;
+            Node::Text(Embedded::new(&text.value, file, vec![inside], Escapes::Backslash))
         }
-        Peek::String => {
-            let text = json.known_str()?.to_owned();
-            let part = start + 1..json.current_index() - 1;
-            Node::Text(Embedded::new(&text, file, vec![part], Escapes::Backslash))
-        }
-        _ => {
-            json.known_skip(first)?;
-            let part = start..json.current_index();
+        Value::NumberLit(_) | Value::BooleanLit(_) => {
             Node::Text(Embedded::new(&file[part.clone()], file, vec![part], Escapes::None))
         }
-    })
+    }
 }
