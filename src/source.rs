@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::error::Result;
 use crate::runtime::Control;
 use crate::stream::Stream;
-use crate::types::{Scalar, Schema, Table, Type, Value};
+use crate::types::{Batch, Column, Scalar, Schema, Table, Type, Value};
 
 pub trait Source: Send + Sync {
     fn schema(&self) -> &Schema;
@@ -30,11 +30,13 @@ pub struct Demand {
     pub limit: Option<usize>,
     /// Of a dynamic column that is listed here, nothing is read but what lies at these paths, which are sorted.
     pub paths: HashMap<usize, Vec<Path>>,
+    /// Asks for one more column after the schema's: when each row was stored. Only a stored table may give it.
+    pub ingestion_time: bool,
 }
 
 impl Demand {
     pub fn of(columns: Vec<bool>) -> Demand {
-        Demand { columns, predicates: Vec::new(), limit: None, paths: HashMap::new() }
+        Demand { columns, predicates: Vec::new(), limit: None, paths: HashMap::new(), ingestion_time: false }
     }
 
     pub fn everything(schema: &Schema) -> Demand {
@@ -53,6 +55,14 @@ impl Demand {
             .zip(&self.columns)
             .any(|(ty, read)| *read && matches!(ty, Type::Datetime | Type::Dynamic))
     }
+}
+
+/// Makes sure that a batch ends with the [`Demand::ingestion_time`], which is null if its source gave none.
+pub fn with_ingestion_time(mut batch: Batch, schema: &Schema) -> Batch {
+    if batch.columns().len() == schema.len() {
+        batch.push(Column::nulls(Type::Datetime, batch.rows()));
+    }
+    batch
 }
 
 /// The way to a part of a dynamic value, or of JSON text.

@@ -11,7 +11,9 @@ mod expand;
 mod filter;
 mod first_distinct;
 mod graph;
+mod ingestion_time;
 mod ip_lookup;
+mod items;
 mod join;
 mod key_values;
 mod lift;
@@ -32,6 +34,7 @@ mod upstream;
 
 pub use basket::Basket;
 pub use evaluate::{evaluate, evaluate_constant};
+pub use items::{ItemTest, each_item};
 pub use key_values::{PairSyntax, Quoting, key_values};
 pub use range::Range;
 pub use reduce::{OTHERS, Reducer};
@@ -83,6 +86,7 @@ impl Source for Plan {
             Op::Unpack { input, bags, keys, is_loose } => {
                 unpack::open(input, *bags, keys, *is_loose, &self.schema, demand, control)
             }
+            Op::IngestionTime { input, notifies } => ingestion_time::open(input, *notifies, demand, control),
             Op::FirstDistinct { input, count } => first_distinct::open(input, *count, control),
             Op::Consume(input) => consume::open(input, control),
             Op::IpLookup(lookup) => lookup.open(demand, control),

@@ -1,6 +1,6 @@
 //! Functions about the query's surroundings, most of which exist only on a cluster.
 
-use super::{Body, Call, Function, columns, prepare, row};
+use super::{Body, Call, Function, Naming, columns, prepare, row};
 use crate::error::{Error, Result};
 use crate::types::Scalar;
 
@@ -27,6 +27,14 @@ pub fn functions() -> Vec<Function> {
                 Ok(columns(move |_, context| Ok(name.repeat(context.rows))))
             }),
         ),
+        Function::new(
+            "ingestion_time",
+            "When the row was stored in its table, or null if that is unknown. In a table of Sentinel or Defender, it is the row's own time.",
+        )
+        .example("isnull(ingestion_time())", "true")
+        .naming(Naming::Fixed("$IngestionTime"))
+        .reading_ingestion_time()
+        .form("() -> datetime", columns(|_, _| Err(misplaced_ingestion_time()))),
         Function::refused("current_principal", NO_USERS),
         Function::refused("current_principal_details", NO_USERS),
         Function::refused("current_principal_is_member_of", NO_USERS),
@@ -43,10 +51,6 @@ pub fn functions() -> Vec<Function> {
         Function::refused("cursor_after", NO_CURSORS),
         Function::refused("cursor_before_or_at", NO_CURSORS),
         Function::refused("cursor_current", NO_CURSORS).alias("current_cursor"),
-        Function::refused(
-            "ingestion_time",
-            "only a cluster records when each row arrived; use the data's own datetime column, or load it with `extend Loaded = now()`",
-        ),
         Function::refused(
             "external_table",
             "external tables are read over the network; download the data and read it with `file('path')`",
@@ -72,6 +76,12 @@ pub fn functions() -> Vec<Function> {
             "it is internal to Kusto; `percentile_tdigest` reports a value that is not a digest",
         ),
     ]
+}
+
+/// For a call that the planner cannot replace with a column.
+pub fn misplaced_ingestion_time() -> Error {
+    Error::unsupported("`ingestion_time()` cannot be used here")
+        .hint("put it in a column first, as in `extend Ingested = ingestion_time()`")
 }
 
 fn assert(call: &mut Call) -> Result<Body> {

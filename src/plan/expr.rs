@@ -29,6 +29,8 @@ pub struct Node {
     pub can_fail: bool,
     /// Whether it depends on `now()`. A constant remembers that it was folded from such a call.
     pub reads_clock: bool,
+    /// Whether it calls `ingestion_time()`, which has yet to be replaced with a column.
+    pub reads_ingestion_time: bool,
     /// This node's results over its argument's dictionary.
     pub memo: DictionaryMemo,
 }
@@ -125,6 +127,8 @@ impl Expr {
                 || arguments.iter().any(|argument| argument.is_unknown),
             can_fail: can_fail || arguments.iter().any(|argument| argument.can_fail),
             reads_clock,
+            reads_ingestion_time: matches!(&kind, ExprKind::Call(call) if call.properties.reads_ingestion_time)
+                || arguments.iter().any(|argument| argument.reads_ingestion_time),
             memo: DictionaryMemo::default(),
             kind,
             arguments,

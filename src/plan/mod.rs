@@ -37,6 +37,8 @@ pub struct Node {
     pub size: usize,
     /// Whether one of this operator's own expressions is volatile.
     pub is_volatile: bool,
+    /// Whether an expression here or upstream [reads the ingestion time](expr::Node::reads_ingestion_time).
+    pub reads_ingestion_time: bool,
     /// The outermost [`Op::Subtable`] that these rows depend on. Such a plan cannot run by itself.
     pub subtable: Option<usize>,
     /// Whether it reads nothing but that subtable, through operators that can run on many subtables at once.
@@ -48,6 +50,8 @@ impl Plan {
     pub fn new(schema: Schema, mut op: Op) -> Plan {
         let parts = op.parts();
         let is_volatile = parts.exprs.iter().any(|expr| expr.is_volatile);
+        let reads_ingestion_time = parts.exprs.iter().any(|expr| expr.reads_ingestion_time)
+            || parts.inputs.iter().any(|input| input.reads_ingestion_time);
         let inputs: Vec<Plan> = parts.inputs.into_iter().map(|input| input.clone()).collect();
         let size = match op {
             Op::Materialize { .. } => 1,
@@ -120,6 +124,7 @@ impl Plan {
             constants,
             size,
             is_volatile,
+            reads_ingestion_time,
             subtable,
             is_liftable,
             inputs,

@@ -99,6 +99,12 @@ pub enum Op {
         /// Whether a bag may spell a key in another way, such as `ipAddress` for `IPAddress`.
         is_loose: bool,
     },
+    /// Appends when each row was stored, which is null unless the input is the scan of a stored table.
+    IngestionTime {
+        input: Plan,
+        /// Whether a null gets a notice.
+        notifies: bool,
+    },
     /// The first `count` distinct rows.
     FirstDistinct {
         input: Plan,
@@ -128,6 +134,7 @@ impl Op {
             | Op::Sequences { input, .. }
             | Op::Materialize { input, .. }
             | Op::Unpack { input, .. }
+            | Op::IngestionTime { input, .. }
             | Op::FirstDistinct { input, .. }
             | Op::Consume(input) => (vec![input], Vec::new()),
             Op::Filter { input, conditions: exprs } | Op::Project { input, columns: exprs } => {

@@ -134,6 +134,7 @@ fn describe(plan: &Plan) -> String {
         Op::Partition { key, .. } => format!("Partition by {}", show(key)),
         Op::Unpack { bags, .. } => format!("Unpack {} into {}", input[*bags], added()),
         Op::FirstDistinct { count, .. } => format!("FirstDistinct {count}"),
+        Op::IngestionTime { .. } => "IngestionTime".into(),
         Op::Consume(_) => "Consume".into(),
         Op::IpLookup(lookup) => {
             let theirs = names(&lookup.table.schema);

@@ -1,10 +1,13 @@
 //! `in`, `in~`, `has_any` and `has_all`, whose items may be values, arrays or tables.
 
+use std::sync::Arc;
+
 use super::{Binding, Planner, Row};
+use crate::engine::{ItemTest, each_item};
 use crate::error::{Error, Result};
-use crate::functions;
+use crate::functions::{self, Kernel, Nature, PerItem};
 use crate::parser::ast;
-use crate::plan::{Expr, ExprKind, Op};
+use crate::plan::{Call, Expr, ExprKind, Op};
 use crate::types::{ArrayWriter, Dynamic, Scalar, Type, Value};
 
 impl Planner<'_> {
@@ -51,9 +54,7 @@ impl Planner<'_> {
                     constants.push(crate::engine::evaluate_constant(&expr, self.control)?);
                 }
                 Binding::Scalar(expr) if expr.ty == Type::Dynamic => {
-                    return Err(Error::translation(format!("an array for `{operator}` must be constant"))
-                        .at(item.span)
-                        .hint("for an array in a column use `set_has_element`; for one value, `tostring`"));
+                    tests.push(self.array_test(per_item, value.clone(), expr)?)
                 }
                 Binding::Scalar(expr) => {
                     tests.push(self.apply(per_item.operator, vec![value.clone(), expr])?)
@@ -61,10 +62,10 @@ impl Planner<'_> {
             }
         }
         let list = Dynamic::write_array(|list| {
-            constants.iter().for_each(|constant| flatten(constant.value(), constant.ty(), list));
+            constants.iter().for_each(|constant| push_items(constant.value(), constant.ty(), list));
             tables
                 .iter()
-                .for_each(|table| table.cells(0).for_each(|cell| flatten(cell, table.schema[0].ty, list)));
+                .for_each(|table| table.cells(0).for_each(|cell| push_items(cell, table.schema[0].ty, list)));
         });
         let listed = self.apply(operator, vec![value, Expr::constant(Scalar::of(list))])?;
         let listed = if is_known { listed } else { Expr::unknown(listed.ty) };
@@ -74,12 +75,27 @@ impl Planner<'_> {
         tests.push(listed);
         self.node(if per_item.needs_all { ExprKind::And } else { ExprKind::Or }, tests, Type::Bool)
     }
+
+    /// Tests a value against the items of an array that changes from row to row.
+    fn array_test(&mut self, per_item: PerItem, value: Expr, arrays: Expr) -> Result<Expr> {
+        // Two dynamic values cannot be compared, but their texts can.
+        let ty = if matches!(value.ty, Type::Dynamic | Type::Unknown) { Type::String } else { value.ty };
+        let test =
+            self.apply(per_item.operator, vec![Expr::column(0, ty), Expr::column(1, Type::Dynamic)])?;
+        // As in a constant list, a null equals no text, but as a term it is `""`.
+        let skips_nulls = test.arguments.iter().all(|it| it.ty == Type::String) && per_item.operator != "has";
+        let test = ItemTest { test, needs_all: per_item.needs_all, skips_nulls };
+        let kernel = Kernel::Columns(Arc::new(move |columns, context| {
+            test.run(&columns[0], &columns[1], context.control)
+        }));
+        let name = if per_item.needs_all { "every_item" } else { "any_item" };
+        let operands = vec![self.cast(value, ty)?, arrays];
+        self.node(Call::internal(name, kernel, Nature::Pure).into(), operands, Type::Bool)
+    }
 }
 
-fn flatten(value: Value, ty: Type, list: &mut ArrayWriter) {
-    match value {
-        Value::Array(array) => array.iter().for_each(|item| flatten(item, ty, list)),
-        Value::Null if ty == Type::String => list.push(""),
-        _ => list.push(value),
-    }
+fn push_items(value: Value, ty: Type, list: &mut ArrayWriter) {
+    each_item(value, &mut |item| {
+        if item.is_null() && ty == Type::String { list.push("") } else { list.push(item) }
+    });
 }

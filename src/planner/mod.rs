@@ -9,6 +9,7 @@ mod clock;
 mod columns;
 mod files;
 mod graph;
+mod ingestion_time;
 mod invocation;
 mod kept;
 mod lists;

@@ -247,11 +247,13 @@ impl Planner<'_> {
         let (target, part) = match &expr.kind {
             ExprKind::Member { target, name } => (target, name.text.clone()),
             ExprKind::Index { target, index } => (target, self.constant(index)?.value().to_string()),
-            ExprKind::MemberCall { target, call } if is_this_database(target) => return self.call(call, row),
+            ExprKind::MemberCall { target, call } if self.is_this_database(target)? => {
+                return self.call(call, row);
+            }
             _ => return Err(other_database()),
         };
         match &target.kind {
-            _ if is_this_database(target) => {
+            _ if self.is_this_database(target)? => {
                 self.stored(&part, expr.span)?.ok_or_else(|| Error::table_not_found(&part))
             }
             ExprKind::Call(call) => {
@@ -261,10 +263,18 @@ impl Planner<'_> {
             _ => Err(other_database()),
         }
     }
-}
 
-fn is_this_database(expr: &ast::Expr) -> bool {
-    matches!(&expr.kind, ExprKind::Call(call) if call.name.text == "database" && call.arguments.is_empty())
+    /// `database()`, or `database(name)` with the name that `current_database()` gives, in any case.
+    fn is_this_database(&mut self, expr: &ast::Expr) -> Result<bool> {
+        let ExprKind::Call(call) = &expr.kind else { return Ok(false) };
+        Ok(match (call.name.text.as_str(), &call.arguments[..]) {
+            ("database", []) => true,
+            ("database", [name]) => {
+                self.constant(&name.expr)?.value().as_str().eq_ignore_ascii_case(&self.settings.database_name)
+            }
+            _ => false,
+        })
+    }
 }
 
 pub(super) fn as_table(bound: Binding) -> Result<Plan> {

@@ -22,7 +22,7 @@ use crate::types::{Batch, Column, Schema, Type};
 const VALUES_PER_STATEMENT: usize = 1000;
 const PARALLEL_ROWS: usize = 2048;
 
-/// One stream of rows on its way into a table.
+/// One stream of rows on its way into a table. Each batch ends with a further column: its rows' ingestion times.
 pub struct Load<'a> {
     pub schema: &'a Schema,
     /// The table whose extents the new ones follow.
@@ -93,7 +93,7 @@ impl Load<'_> {
                 let mut packer = Packer::new(self.schema, self.earlier, &shelf, control);
                 for batch in batches {
                     let batch = without_negative_zeros(batch?);
-                    send(if to.rows.is_some() { Job::of(&batch)? } else { Job::default() })?;
+                    send(if to.rows.is_some() { Job::of(&batch, self.schema)? } else { Job::default() })?;
                     if to.extents.is_some() {
                         packer.push(batch)?;
                     }
@@ -122,8 +122,8 @@ fn without_negative_zeros(batch: Batch) -> Batch {
 }
 
 impl Job {
-    fn of(batch: &Batch) -> Result<Job> {
-        let columns = batch.columns().iter();
+    fn of(batch: &Batch, schema: &Schema) -> Result<Job> {
+        let columns = batch.columns()[..schema.len()].iter();
         let columns = if batch.rows() < PARALLEL_ROWS {
             columns.map(Cells::of).collect()
         } else {

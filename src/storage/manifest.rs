@@ -21,6 +21,20 @@ pub struct Extent {
     /// The size of the rows as they came in.
     pub bytes: usize,
     pub parts: Vec<Part>,
+    /// Earlier releases neither write this nor keep it.
+    #[serde(default)]
+    pub ingested: Ingested,
+}
+
+/// When an extent's rows were stored.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub enum Ingested {
+    #[default]
+    Unknown,
+    /// All of them at once, in ticks.
+    At(i64),
+    /// A column of datetimes, once the rows of several commands have been merged.
+    Each(Data),
 }
 
 /// One column of one extent.
@@ -68,7 +82,12 @@ impl Manifest {
 
     pub fn blob_ids(&self) -> impl Iterator<Item = i64> {
         let parts = self.extents.iter().flat_map(|extent| &extent.parts).map(|part| &part.data);
-        let all = parts.chain(self.dictionaries.iter().flatten().map(|dictionary| &dictionary.data));
+        let times = self.extents.iter().filter_map(|extent| match &extent.ingested {
+            Ingested::Each(data) => Some(data),
+            _ => None,
+        });
+        let all =
+            parts.chain(times).chain(self.dictionaries.iter().flatten().map(|dictionary| &dictionary.data));
         all.filter_map(|data| if let Data::Blob(id, _) = data { Some(*id) } else { None })
     }
 

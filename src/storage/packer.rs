@@ -8,7 +8,7 @@ use polars_arrow::bitmap::{Bitmap, BitmapBuilder};
 use super::blob::variable_column;
 use super::cache::extent_bytes;
 use super::dictionary::{Coder, Shelf};
-use super::manifest::{Extent, Manifest, Part, Range};
+use super::manifest::{Extent, Ingested, Manifest, Part, Range};
 use super::table::OpenTable;
 use crate::error::{Error, Result};
 use crate::runtime::parallel;
@@ -62,6 +62,7 @@ impl<'a> Packer<'a> {
         }
     }
 
+    /// The batch has the table's columns, and then its rows' ingestion times.
     pub fn push(&mut self, mut batch: Batch) -> Result<()> {
         if batch.rows() < self.extent_rows / 16 {
             // What a filter left of a batch would keep all of it alive while more rows are awaited.
@@ -159,7 +160,9 @@ impl<'a> Packer<'a> {
             parallel::map(coders.collect(), pack)
         };
         let parts = parts.into_iter().collect::<Result<_>>()?;
-        self.extents.push(Extent { rows, bytes: batches.iter().map(size).sum(), parts });
+        let times = Vec::from_iter(batches.iter().map(|batch| batch.columns()[schema.len()].clone()));
+        let ingested = pack_times(&times, shelf)?;
+        self.extents.push(Extent { rows, bytes: batches.iter().map(size).sum(), parts, ingested });
         Ok(())
     }
 }
@@ -173,7 +176,20 @@ fn size(batch: &Batch) -> usize {
             (values, _) => values.byte_size().div_ceil(values.len().max(1)).saturating_mul(column.len()),
         },
     };
-    batch.columns().iter().map(flat_size).sum()
+    // Ingestion times seldom take any room.
+    batch.columns().iter().rev().skip(1).map(flat_size).sum()
+}
+
+fn pack_times(parts: &[Column], shelf: Shelf) -> Result<Ingested> {
+    let mut times = parts.iter().flat_map(|part| {
+        let differing = if part.is_constant() { 1 } else { part.len() };
+        part.iter().take(differing).map(|time| time.to_long())
+    });
+    let first = times.next().flatten();
+    Ok(match times.all(|time| time == first) {
+        true => first.map_or(Ingested::Unknown, Ingested::At),
+        false => Ingested::Each(shelf(copy(Type::Datetime, parts)?)),
+    })
 }
 
 fn pack_part(ty: Type, parts: &[Column], coder: &mut Coder, is_full: bool, shelf: Shelf) -> Result<Part> {

@@ -15,9 +15,9 @@ use super::rows::Content;
 use super::table::OpenTable;
 use super::transaction::Transaction;
 use crate::error::{Error, Result};
-use crate::source::{Demand, Source};
+use crate::source::{Demand, Source, with_ingestion_time};
 use crate::translator::quote;
-use crate::types::{Field, Schema, Table};
+use crate::types::{Batch, Datetime, Field, Scalar, Schema, Table};
 
 /// Takes a table's next rows while its present ones may still be read.
 const STAGING: &str = "__kqlite_staging";
@@ -29,11 +29,34 @@ struct Incoming<'a> {
     source: &'a dyn Source,
     conformer: Conformer<'a>,
     schema: &'a Schema,
+    /// The ingestion time of new rows. Rows that only move keep their own.
+    time: Option<Scalar>,
 }
 
 impl<'a> Incoming<'a> {
     fn new(name: &str, schema: &'a Schema, source: &'a dyn Source, fills: bool) -> Result<Incoming<'a>> {
-        Ok(Incoming { source, conformer: Conformer::new(name, schema, source.schema(), fills)?, schema })
+        let conformer = Conformer::new(name, schema, source.schema(), fills)?;
+        Ok(Incoming { source, conformer, schema, time: Some(Scalar::of(Datetime::now())) })
+    }
+
+    /// Rows that were stored before. The `source` is a stored table, or has their times as a further column.
+    fn moved(name: &str, schema: &'a Schema, source: &'a dyn Source) -> Result<Incoming<'a>> {
+        Ok(Incoming { source, conformer: Conformer::new(name, schema, schema, false)?, schema, time: None })
+    }
+
+    fn demand(&self) -> Demand {
+        let lacks_times = self.time.is_none() && self.source.schema().len() == self.schema.len();
+        Demand { ingestion_time: lacks_times, ..Demand::everything(self.source.schema()) }
+    }
+
+    /// The table's columns, and then the ingestion times.
+    fn fit(&self, batch: Batch) -> Result<Batch> {
+        let mut fitted = self.conformer.apply(&batch)?;
+        fitted.push(match &self.time {
+            Some(time) => time.repeat(batch.rows()),
+            None => with_ingestion_time(batch, self.schema).columns()[self.schema.len()].clone(),
+        });
+        Ok(fitted)
     }
 }
 
@@ -42,6 +65,17 @@ impl Transaction<'_> {
     pub fn replace(&mut self, name: &str, source: &dyn Source) -> Result<usize> {
         let schema = &source.schema().without_provenance();
         check_columns(schema)?;
+        self.replace_with(name, &Incoming::new(name, schema, source, false)?)
+    }
+
+    /// As [`Transaction::replace`], from another database's table, whose rows keep their ingestion times.
+    pub(super) fn copy(&mut self, name: &str, table: &OpenTable) -> Result<usize> {
+        check_columns(table.schema())?;
+        self.replace_with(name, &Incoming::moved(name, table.schema(), table)?)
+    }
+
+    fn replace_with(&mut self, name: &str, incoming: &Incoming) -> Result<usize> {
+        let schema = incoming.schema;
         let catalog = self.catalog()?;
         let old = catalog.tables.contains_key(name).then(|| self.changeable(name)).transpose()?;
         let sql_name =
@@ -61,8 +95,7 @@ impl Transaction<'_> {
             self.sqlite
                 .execute(&Layout { sql_name: first_name.to_owned(), ..layout.clone() }.definition())?;
         }
-        let incoming = Incoming::new(name, schema, source, false)?;
-        let (manifest, rows) = self.load(&incoming, None, Some(&in_main(first_name)), Some(id))?;
+        let (manifest, rows) = self.load(incoming, None, Some(&in_main(first_name)), Some(id))?;
 
         if self.is_file() {
             if let Some(old) = &old {
@@ -113,12 +146,14 @@ impl Transaction<'_> {
         Ok(rows)
     }
 
-    /// Replaces a table's rows with `kept`, which are some of them. Returns the number that went.
+    /// Replaces a table's rows with `kept`, which are some of them, with their ingestion times as a further column.
+    /// Returns the number that went.
     pub fn retain(&mut self, name: &str, kept: &dyn Source) -> Result<usize> {
         let entry = self.changeable(name)?;
         let layout = self.catalog()?.layout(&self.sqlite, &entry)?;
+        let schema = self.table_schema(name)?;
         // Writing the table anew would lose its constraints, and the exact form of its values.
-        if self.is_file() && layout.is_none_or(|layout| layout.schema() != *kept.schema()) {
+        if self.is_file() && layout.is_none_or(|layout| layout.schema() != schema) {
             return Err(Error::unsupported(format!(
                 "another program made or altered table `{name}`, so its rows cannot be deleted here"
             ))
@@ -127,7 +162,7 @@ impl Transaction<'_> {
             )));
         }
         let before = self.table_details(name, self.control)?.rows;
-        Ok(before.saturating_sub(self.replace(name, kept)?))
+        Ok(before.saturating_sub(self.replace_with(name, &Incoming::moved(name, &schema, kept)?)?))
     }
 
     /// Deletes every row of a table.
@@ -170,7 +205,7 @@ impl Transaction<'_> {
         let contents = table.table.rows.iter().flat_map(|rows| &rows.contents);
         if *table.schema() == schema && contents.copied().all(|content| content == Content::Typed) {
             let (manifest, _) =
-                self.load(&Incoming::new(name, &schema, &table, false)?, None, None, Some(layout.id))?;
+                self.load(&Incoming::moved(name, &schema, &table)?, None, None, Some(layout.id))?;
             self.create_triggers(&layout)?;
             self.publish(name, &layout, manifest)?;
         }
@@ -203,8 +238,8 @@ impl Transaction<'_> {
         extents: Option<i64>,
     ) -> Result<(Manifest, usize)> {
         let (control, count) = (self.control, Cell::new(0));
-        let stream = incoming.source.scan(&Demand::everything(incoming.source.schema()), control)?;
-        let batches = stream.map(|batch| incoming.conformer.apply(&batch)).batches(control);
+        let stream = incoming.source.scan(&incoming.demand(), control)?;
+        let batches = stream.map(|batch| incoming.fit(batch)).batches(control);
         let batches = batches
             .inspect(|batch| count.update(|count| count + batch.as_ref().map_or(0, |batch| batch.rows())));
         let load = Load { schema: incoming.schema, earlier, control };

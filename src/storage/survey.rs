@@ -10,7 +10,7 @@ use super::cache::extent_bytes;
 use super::catalog::{Catalog, Entry, Kind};
 use super::cells::{self, declared_type, is_exact_as_real};
 use super::link::SqlTransaction;
-use super::manifest::{Extent, Manifest, Part};
+use super::manifest::{Extent, Ingested, Manifest, Part};
 use super::rows::{Content, Rows};
 use super::table::StoredTable;
 use crate::error::Result;
@@ -134,8 +134,12 @@ fn pages(sqlite: &SqlTransaction, row_count: usize, columns: usize) -> Result<Ve
         sqlite.integer("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size", [])?;
     let row_bytes = file_bytes.unwrap_or(0) as usize / row_count.max(1) + 8 * columns;
     let most = (extent_bytes() / row_bytes.max(1)).clamp(64, BATCH_ROWS);
-    let page =
-        |start| Extent { rows: most.min(row_count - start), bytes: 0, parts: vec![Part::ROWS; columns] };
+    let page = |start| Extent {
+        rows: most.min(row_count - start),
+        bytes: 0,
+        parts: vec![Part::ROWS; columns],
+        ingested: Ingested::Unknown,
+    };
     Ok((0..row_count).step_by(most).map(page).collect())
 }
 

@@ -7,13 +7,13 @@ use super::blob;
 use super::cache::Key;
 use super::cells::Cells;
 use super::link::SqlTransaction;
-use super::manifest::{Data, Manifest};
+use super::manifest::{Data, Extent, Ingested, Manifest};
 use super::rows::Rows;
 use crate::error::{Error, Result};
 use crate::runtime::Control;
 use crate::source::{Demand, Source};
 use crate::stream::{Stream, Task};
-use crate::types::{Batch, Column, Schema, Type};
+use crate::types::{Batch, Column, Datetime, Scalar, Schema, Type};
 
 /// One state of a table. It never changes; a write makes another.
 pub struct StoredTable {
@@ -62,7 +62,7 @@ impl Source for OpenTable {
                 ));
             }
         }
-        let predicates = demand.predicates.clone();
+        let (predicates, ingestion_time) = (demand.predicates.clone(), demand.ingestion_time);
         let mut unread = demand.limit.unwrap_or(usize::MAX);
         let columns = (0..self.schema().len()).filter(|&column| demand.columns[column]);
         let mut dictionaries: Vec<(usize, usize, SharedDictionary)> =
@@ -85,7 +85,7 @@ impl Source for OpenTable {
             });
             let wanted: Wanted = wanted.collect();
             Some(Ok(Task::new(move |emit| {
-                let batch = self.read(index, &wanted)?.slice(0, rows);
+                let batch = self.read(index, &wanted, ingestion_time)?.slice(0, rows);
                 control.count_rows_read(rows);
                 if rows <= control.batch_rows {
                     emit(batch)
@@ -102,9 +102,10 @@ impl OpenTable {
         self.sqlite.as_deref().ok_or_else(|| Error::internal("an extent is not in memory"))
     }
 
-    /// Every column of one extent.
+    /// Every column of one extent, and then its rows' ingestion times.
     pub fn extent(&self, index: usize) -> Result<Batch> {
-        self.read(index, &(0..self.schema().len()).map(|column| (column, Some(Arc::default()))).collect())
+        let every = (0..self.schema().len()).map(|column| (column, Some(Arc::default())));
+        self.read(index, &every.collect(), true)
     }
 
     /// `None` if its blob is unreadable.
@@ -143,7 +144,7 @@ impl OpenTable {
         Ok(is_same)
     }
 
-    fn read(&self, index: usize, wanted: &Wanted) -> Result<Batch> {
+    fn read(&self, index: usize, wanted: &Wanted, ingestion_time: bool) -> Result<Batch> {
         let (schema, extents) = (self.schema(), &self.table.manifest.extents[..=index]);
         let row_count = extents[index].rows;
         let mut columns: Vec<Column> = schema.types().map(|ty| Column::nulls(ty, row_count)).collect();
@@ -170,7 +171,18 @@ impl OpenTable {
                 }
             }
         }
+        columns.extend(ingestion_time.then(|| self.ingestion_times(&extents[index])));
         Ok(Batch::new(columns, row_count))
+    }
+
+    /// The SQL rows do not hold these, so a damaged blob leaves them null.
+    fn ingestion_times(&self, extent: &Extent) -> Column {
+        let times = match &extent.ingested {
+            Ingested::Unknown => None,
+            Ingested::At(ticks) => Some(Scalar::of(Datetime(*ticks)).repeat(extent.rows)),
+            Ingested::Each(data) => self.load(data, Type::Datetime, extent.rows, None),
+        };
+        times.unwrap_or_else(|| Column::nulls(Type::Datetime, extent.rows))
     }
 
     /// `None` if it must be read from the rows.

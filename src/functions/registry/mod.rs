@@ -150,6 +150,11 @@ impl Function {
         self
     }
 
+    pub fn reading_ingestion_time(mut self) -> Function {
+        self.properties.reads_ingestion_time = true;
+        self.nature(Nature::Volatile)
+    }
+
     pub fn pushdown(mut self, pushdown: Pushdown) -> Function {
         self.properties.pushdown = Some(pushdown);
         self

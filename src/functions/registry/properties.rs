@@ -12,6 +12,8 @@ pub struct Properties {
     pub can_fail: bool,
     /// Its value depends on `now()`.
     pub reads_clock: bool,
+    /// It stands for a hidden column, which the planner puts in its place.
+    pub reads_ingestion_time: bool,
     /// Written between its two arguments.
     pub is_operator: bool,
     pub pushdown: Option<Pushdown>,

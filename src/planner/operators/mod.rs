@@ -67,7 +67,10 @@ impl Planner<'_> {
                 self.stages(source, self.source_name(expr), operators)
             }
             (None, [first, rest @ ..]) => {
-                let plan = self.attempt(first.keyword.span, |planner| planner.first_operator(first))?;
+                let plan = self.attempt(first.keyword.span, |planner| {
+                    let plan = planner.first_operator(first)?;
+                    planner.resolve_ingestion_time(&plan)
+                })?;
                 self.stages(plan.map_or_else(|| fallback(None, first), Binding::Table), None, rest)
             }
             (None, []) => Err(Error::translation("there is nothing to render")),
@@ -119,7 +122,10 @@ impl Planner<'_> {
             ) => {
                 Err(if input.is_unknown() { Error::undecided() } else { super::graph::not_a_graph(operator) })
             }
-            (table, _) => self.operator(&as_table(table)?, name, operator).map(Binding::Table),
+            (table, _) => {
+                let output = self.operator(&as_table(table)?, name, operator)?;
+                self.resolve_ingestion_time(&output).map(Binding::Table)
+            }
         }
     }
 
@@ -145,6 +151,9 @@ impl Planner<'_> {
         match &operator.kind {
             Kind::Where(condition) => {
                 let condition = self.condition(condition, Row::in_order(input))?;
+                if condition.reads_ingestion_time && !self.only_binds() {
+                    return self.filter_by_ingestion_time(input, &condition);
+                }
                 self.watch_filter(input, &condition)?;
                 Ok(self.filter(input, condition))
             }

@@ -43,6 +43,7 @@ pub(super) fn plan(planner: &mut Planner, invocation: &Invocation) -> Result<Pla
         by.extend(unused.map(|(name, _)| written(ExprKind::Name(name.into()))));
     }
     let of_nothing = planner.summarize(&input.take(0), slice::from_ref(&aggregate), &[])?;
+    let of_nothing = planner.resolve_ingestion_time(&of_nothing)?;
     let [Field { ty, .. }] = of_nothing.schema[..] else {
         return Err(invocation.misuse("needs an aggregate with one result").at(aggregate.expr.span));
     };
@@ -52,7 +53,7 @@ pub(super) fn plan(planner: &mut Planner, invocation: &Invocation) -> Result<Pla
     let mut columns = grouped.columns();
     columns[0].1 = planner.cast(grouped.column(0), Type::String)?;
     let keys: Schema = grouped.schema[1..columns.len() - 1].iter().cloned().collect();
-    let mut grouped = grouped.project(columns);
+    let mut grouped = planner.resolve_ingestion_time(&grouped.project(columns))?;
     let values: Vec<String> = match &invocation.output {
         Some(output) => output.names().filter(|name| keys.position(name).is_none()).map(Into::into).collect(),
         None => {
