@@ -82,7 +82,7 @@ impl Database {
             let (draft, catalog) = (folder.path().join("draft"), snapshot.catalog()?);
             Database::at(Some(draft.clone()), false).write(control, |copy| {
                 for (name, entry) in catalog.tables_by_age() {
-                    copy.replace(name, &snapshot.open_table(name)?)?;
+                    copy.copy(name, &snapshot.open_table(name)?)?;
                     copy.set_notes(name, &entry.notes)?;
                     copy.set_zoned(name, entry.zoned)?;
                 }

@@ -301,7 +301,7 @@ fn help_describes_every_kind_of_name() {
         ("['Odd table']", "x: long"),
         ("Kept", "Team: string"),
         ("Recent", "Logs | take most"),
-        ("ingestion_time", "kqlite refuses it"),
+        ("extent_id", "kqlite refuses it"),
         ("sumarize", "did you mean `summarize`?"),
         ("logs", "did you mean `Logs`?"),
     ] {

@@ -91,6 +91,7 @@ fn ingredients<'p>(plan: &'p Plan, column: usize) -> Vec<Ingredient<'p>> {
         | Op::Parse { input, .. }
         | Op::Expand { input, .. }
         | Op::Unpack { input, .. }
+        | Op::IngestionTime { input, .. }
         | Op::Apply { input, .. }
             if column < input.schema.len() =>
         {

@@ -25,7 +25,7 @@ impl Runner<'_> {
                 let all = transaction.table_details(&table.text, self.control)?.rows;
                 Ok(all.saturating_sub(crate::storage::count_rows(&kept, self.control)?))
             } else {
-                transaction.retain(&table.text, &kept)
+                transaction.retain(&table.text, &kept.with_stored_times()?)
             }
         })?;
         Ok(counted(table, "RecordsMatchPredicate", deleted))
