@@ -33,7 +33,8 @@ impl Planner<'_> {
         self.settings.option("workspace")?;
         self.settings.option("max_memory_consumption_per_query_per_node")?;
         self.source = source.clone();
-        self.results(query).map_err(|error| error.in_source(source))
+        let results = self.results(query).map_err(|error| error.in_source(source))?;
+        Ok(results.into_iter().map(|result| Planned { plan: self.closed(&result.plan), ..result }).collect())
     }
 
     /// A command's query.
@@ -52,7 +53,7 @@ impl Planner<'_> {
         source: &SourceText,
     ) -> Result<Plan> {
         self.source = source.clone();
-        self.operators(Plan::scan(Arc::new(table)), None, operators)
+        self.operators(Plan::scan(Arc::new(table)), None, operators).map(|plan| self.closed(&plan))
     }
 
     /// A command's argument.
