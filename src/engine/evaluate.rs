@@ -14,7 +14,7 @@ pub fn evaluate(expr: &Expr, batch: &Batch, control: &Control) -> Result<Column>
     match &expr.kind {
         ExprKind::Column(index) => return Ok(batch.columns()[*index].clone()),
         ExprKind::Constant(value) => return Ok(value.repeat(rows)),
-        ExprKind::Unknown => return Err(Error::undecided()),
+        ExprKind::Unknown => return Ok(Column::nulls(expr.ty, rows)),
         _ if rows == 0 => return Ok(Column::nulls(expr.ty, 0)),
         ExprKind::And => return connect(&expr.arguments, false, batch, control),
         ExprKind::Or => return connect(&expr.arguments, true, batch, control),
@@ -64,6 +64,7 @@ pub fn evaluate(expr: &Expr, batch: &Batch, control: &Control) -> Result<Column>
 pub fn evaluate_constant(expr: &Expr, control: &Control) -> Result<Scalar> {
     match expr.as_constant() {
         Some(value) => Ok(value.clone()),
+        None if expr.is_unknown => Err(Error::undecided()),
         None => Ok(Scalar::new(expr.ty, evaluate(expr, &Batch::new(Vec::new(), 1), control)?.get(0))),
     }
 }

@@ -39,7 +39,7 @@ pub struct Node {
 pub enum ExprKind {
     Column(usize),
     Constant(Scalar),
-    /// Only while binding without data: a value that data would decide, such as that of `toscalar`.
+    /// Without data, a value that data would decide, such as that of `toscalar`. In a plan that runs, a null of no type.
     Unknown,
     Cast,
     And,

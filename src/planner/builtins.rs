@@ -38,6 +38,11 @@ impl Operand {
         Operand { expr, name: None, is_bare_name: false, is_type: false, span: Span::default() }
     }
 
+    /// Another value in this one's place.
+    pub fn with(&self, expr: Expr) -> Operand {
+        Operand { expr, ..self.clone() }
+    }
+
     pub fn column(schema: &Schema, index: usize) -> Operand {
         Operand {
             name: Some(schema[index].name.to_string()),
@@ -52,6 +57,19 @@ pub(super) struct Prepared {
     pub resolved: ResolvedCall,
     pub arguments: Vec<Expr>,
     pub condition: Option<Expr>,
+}
+
+impl Prepared {
+    /// A result keeps its type only if all the `others` agree on it.
+    pub fn forget_differing_types(&mut self, others: impl Iterator<Item = Prepared>) {
+        for Prepared { resolved: theirs, .. } in others {
+            let ResolvedCall { result, outputs, .. } = &mut self.resolved;
+            let outputs = outputs.iter_mut().zip(theirs.outputs).map(|(ours, theirs)| (&mut ours.ty, theirs.ty));
+            for (ours, _) in outputs.chain([(result, theirs.result)]).filter(|(ours, theirs)| **ours != *theirs) {
+                *ours = Type::Unknown;
+            }
+        }
+    }
 }
 
 impl Planner<'_> {
@@ -146,6 +164,8 @@ impl Planner<'_> {
                     .flat_map(|schema| (0..schema.len()).map(|index| Operand::column(schema, index))),
             );
         }
+        // What `*` stands for in an open schema is nothing that a value could hold.
+        operands.retain(|it| !(self.is_untyped_null(it.expr.ty) && it.name.as_ref().is_some_and(|it| it.starts_with('*'))));
         let origin = Origin { span: call.name.span, source: self.source.clone() };
         self.scalar_call(function, operands, Some(origin))
     }
@@ -189,6 +209,7 @@ impl Planner<'_> {
             _ => Type::Dynamic,
         };
         let result = match resolved.body {
+            _ if self.is_untyped_null(ty) => Expr::unknown(ty),
             Body::Scalar(kernel) => self.node(
                 Call {
                     properties: resolved.properties,
@@ -250,6 +271,9 @@ impl Planner<'_> {
         function: &'static Function,
         operands: Vec<Operand>,
     ) -> Result<Prepared> {
+        if operands.iter().any(|operand| self.is_untyped_null(operand.expr.ty)) {
+            return self.prepare_with_nulls(function, &operands);
+        }
         if operands.iter().any(|operand| operand.expr.ty == Type::Unknown) {
             return self.prepare_untyped(function, &operands);
         }
@@ -295,32 +319,23 @@ impl Planner<'_> {
             self.prepare(function, operands.iter().map(typed).collect()).ok()
         });
         let mut prepared = fits.next().ok_or_else(Error::undecided)?;
-        let ResolvedCall { result, outputs, .. } = &mut prepared.resolved;
-        let types = std::iter::once(result).chain(outputs.iter_mut().map(|output| &mut output.ty));
-        let mut types: Vec<&mut Type> = types.collect();
         // Several operands were only tried with one type at a time, which proves nothing.
         if operands.iter().filter(|operand| is_untyped(operand)).count() > 1 {
-            types.into_iter().for_each(|ty| *ty = Type::Unknown);
+            prepared.resolved.result = Type::Unknown;
+            prepared.resolved.outputs.iter_mut().for_each(|output| output.ty = Type::Unknown);
             return Ok(prepared);
         }
-        for Prepared { resolved, .. } in fits {
-            let theirs =
-                std::iter::once(resolved.result).chain(resolved.outputs.iter().map(|output| output.ty));
-            types
-                .iter_mut()
-                .zip(theirs)
-                .filter(|(ours, theirs)| ***ours != *theirs)
-                .for_each(|(ty, _)| **ty = Type::Unknown);
-        }
+        prepared.forget_differing_types(fits);
         Ok(prepared)
     }
 
     fn intrinsic(&mut self, call: &ast::Call, row: Row) -> Result<Binding> {
         let arguments: Vec<&ast::Expr> = call.arguments.iter().map(|argument| &argument.expr).collect();
         let constant = |value| Ok(Binding::Scalar(Expr::constant(value)));
+        let only_binds = self.only_binds();
         let position = |name: &Scalar| {
             let found = row.schema.and_then(|schema| Some((schema, schema.position(name.value().as_str())?)));
-            let is_undecided = found.is_none() && row.schema.is_some_and(Schema::is_open);
+            let is_undecided = only_binds && found.is_none() && row.schema.is_some_and(Schema::is_open);
             if is_undecided { Err(Error::undecided()) } else { Ok(found) }
         };
         match (call.name.text.as_str(), &arguments[..]) {
@@ -348,7 +363,7 @@ impl Planner<'_> {
             ("iscolumnexists", [name]) => {
                 constant(Scalar::of(position(&self.column_name(name, row)?)?.is_some()))
             }
-            ("column_names_of", [table]) => match &self.table(table)?.schema {
+            ("column_names_of", [table]) => match &self.table(table).map(|table| self.closed(&table))?.schema {
                 schema if schema.is_open() => Ok(Binding::Scalar(Expr::unknown(Type::Dynamic))),
                 schema => constant(Scalar::of(Dynamic::array(schema.names()))),
             },

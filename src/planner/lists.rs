@@ -45,6 +45,7 @@ impl Planner<'_> {
                     is_known &= table.is_some();
                     tables.extend(table);
                 }
+                Binding::Scalar(expr) if self.is_untyped_null(expr.ty) => {}
                 Binding::Scalar(expr) if expr.is_invariant() && expr.is_unknown => {
                     check(expr.ty, item)?;
                     is_known = false;

@@ -26,6 +26,7 @@ mod scope;
 mod statement;
 mod tables;
 mod terms;
+mod untyped;
 
 use std::rc::Rc;
 

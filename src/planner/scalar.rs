@@ -31,6 +31,10 @@ impl Planner<'_> {
         match self.bind(expr, row)? {
             Binding::Scalar(expr) => Ok(expr),
             Binding::Graph(_) => Err(super::graph::not_a_table().at(expr.span)),
+            // A further column hides the table of its name.
+            Binding::Table(_) if matches!(expr.kind, Syntax::Name(_)) && row.schema.is_some_and(|it| it.is_open()) => {
+                Ok(Expr::unknown(Type::Unknown))
+            }
             Binding::Table(_) => Err(Error::translation("this is a table, where a value is needed")
                 .at(expr.span)
                 .hint("`toscalar(...)` gives a table's first cell")),
@@ -151,7 +155,7 @@ impl Planner<'_> {
                     }
                     _ => self.container(target, row)?,
                 };
-                let key = self.scalar(index, row)?;
+                let key = self.scalar(index, row).map(|key| self.typed_as(key, Type::Dynamic))?;
                 if !matches!(key.ty, Type::String | Type::Int | Type::Long | Type::Dynamic | Type::Unknown) {
                     return Err(Error::translation(format!(
                         "an index must be an integer or a string, not {:#}",
@@ -210,7 +214,7 @@ impl Planner<'_> {
         }
         let is_open = row.schema.is_some_and(|schema| schema.is_open());
         match self.named(name, span)? {
-            Some(bound) if !is_open || matches!(bound, Binding::Scalar(_)) => return Ok(bound),
+            Some(bound) if !(is_open && self.only_binds()) || matches!(bound, Binding::Scalar(_)) => return Ok(bound),
             // A further column may hide the table of this name.
             Some(_) => return Ok(Binding::unknown()),
             None if is_open => {
@@ -227,7 +231,7 @@ impl Planner<'_> {
     }
 
     fn container(&mut self, expr: &ast::Expr, row: Row) -> Result<Expr> {
-        let target = self.scalar(expr, row)?;
+        let target = self.scalar(expr, row).map(|target| self.typed_as(target, Type::Dynamic))?;
         if !target.ty.may_be(Type::Dynamic) {
             let error =
                 Error::translation(format!("only a dynamic value has parts, and this is {:#}", target.ty))
@@ -268,6 +272,9 @@ impl Planner<'_> {
     pub(super) fn cast(&mut self, expr: Expr, ty: Type) -> Result<Expr> {
         if expr.ty == ty {
             return Ok(expr);
+        }
+        if self.is_untyped_null(expr.ty) || self.is_untyped_null(ty) {
+            return Ok(Expr::null(ty));
         }
         let converts =
             matches!(expr.kind, ExprKind::Path { .. }) || matches!(expr.pushdown(), Some(Pushdown::Cast));

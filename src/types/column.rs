@@ -180,8 +180,9 @@ impl Column {
 
     /// Costs no memory, so it also stands in for a column that nothing reads.
     pub fn nulls(ty: Type, rows: usize) -> Column {
-        static NULLS: LazyLock<[Scalar; 10]> =
-            LazyLock::new(|| Type::ALL.map(|ty| Scalar::new(ty, Value::Null)));
+        static NULLS: LazyLock<Vec<Scalar>> = LazyLock::new(|| {
+            Type::ALL.into_iter().chain([Type::Unknown]).map(|ty| Scalar::new(ty, Value::Null)).collect()
+        });
         NULLS[ty as usize].repeat(rows)
     }
 

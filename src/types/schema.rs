@@ -16,7 +16,7 @@ pub enum Type {
     Guid,
     String,
     Dynamic,
-    /// Only while binding without data: a type that data would decide, or that an error hid. No value has it.
+    /// A type that data would decide, or that an error hid. No value has it, so a column of it holds only nulls.
     Unknown,
 }
 

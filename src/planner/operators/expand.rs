@@ -27,7 +27,7 @@ impl Planner<'_> {
         let mut namer = Namer::beside(&input.schema);
         let (mut bound, mut fields) = (Vec::new(), input.schema.to_vec());
         for ast::Expansion { item, to } in items {
-            let expr = self.scalar(&item.expr, Row::of(input))?;
+            let expr = self.scalar(&item.expr, Row::of(input)).map(|it| self.typed_as(it, Type::Dynamic))?;
             if !expr.ty.may_be(Type::Dynamic) {
                 let error = Error::translation(format!(
                     "only a dynamic value can be expanded, and this is {:#}",

@@ -136,6 +136,9 @@ impl Planner<'_> {
                 _ => return Err(bad_key().at(condition.span)),
             };
             let (ours, theirs) = (self.side_key(ours, left, "left")?, self.side_key(theirs, right, "right")?);
+            let (right_column, is_shared) = (theirs.as_column(), matches!(condition.kind, ExprKind::Name(_)));
+            let known = [ours.ty, theirs.ty].into_iter().find(|ty| *ty != Type::Unknown).unwrap_or(Type::String);
+            let (ours, theirs) = (self.typed_as(ours, known), self.typed_as(theirs, known));
             if ours.ty == Type::Dynamic || theirs.ty == Type::Dynamic {
                 return Err(
                     dynamic_key(&self.source[condition.span.start..condition.span.end]).at(condition.span)
@@ -148,7 +151,6 @@ impl Planner<'_> {
                 ));
                 error.at(condition.span).hint("convert one of them with `extend` before the join")
             })?;
-            let (right_column, is_shared) = (theirs.as_column(), matches!(condition.kind, ExprKind::Name(_)));
             keys.push(Key {
                 left: self.cast(ours, ty)?,
                 right: self.cast(theirs, ty)?,
@@ -171,10 +173,10 @@ impl Planner<'_> {
                 }
                 _ => return Ok(None),
             };
+            if plan.schema.is_open() && plan.schema.position(&text).is_none() {
+                return Ok(Some(Expr::unknown(Type::Unknown)));
+            }
             let index = plan.schema.position(&text).ok_or_else(|| {
-                if plan.schema.is_open() {
-                    return Error::undecided();
-                }
                 Error::translation(format!("the {side_name} side has no column `{text}`"))
                     .suggest(&text, plan.schema.names())
             })?;

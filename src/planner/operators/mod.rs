@@ -197,7 +197,7 @@ impl Planner<'_> {
                 .properties(operator, &grammar::CONSUME)
                 .map(|_| Plan::new(Default::default(), Op::Consume(input.clone()))),
             Kind::Reduce(by) => self.reduce(input, by, operator),
-            Kind::Getschema => Ok(literal::getschema(input)),
+            Kind::Getschema => Ok(literal::getschema(&self.closed(input))),
             Kind::As(name) => {
                 self.define(&name.text, Meaning::Known(Binding::Table(input.clone())));
                 Ok(input.clone())

@@ -25,7 +25,7 @@ pub(super) fn plan(planner: &mut Planner, invocation: &Invocation) -> Result<Pla
         return Err(invocation.misuse("needs a column"));
     };
     let bags = planner.scalar(column, Row::of(input))?;
-    let bags = bags.as_column().filter(|_| bags.ty == Type::Dynamic).ok_or_else(|| {
+    let bags = bags.as_column().filter(|_| bags.ty.may_be(Type::Dynamic)).ok_or_else(|| {
         let error = Error::translation("`bag_unpack` needs the name of a dynamic column").at(column.span);
         error.hint("make one first, as in `extend bag = parse_json(text)`")
     })?;
@@ -56,7 +56,12 @@ pub(super) fn plan(planner: &mut Planner, invocation: &Invocation) -> Result<Pla
             let Some(table) = planner.run(input)? else { return Ok(input.select(kept()).opened()) };
             let named = |(key, ty): (&str, Type)| (key.into(), Field::new(format!("{prefix}{key}"), ty));
             let keys = survey(&table, bags, planner.control)?.into_iter().map(named).collect();
-            (Plan::scan(std::sync::Arc::new(table)).serialized(input.is_serialized), keys)
+            let is_open = table.rows().next().is_none();
+            let rows = Plan::scan(std::sync::Arc::new(table)).serialized(input.is_serialized);
+            if is_open {
+                return Ok(rows.select(kept()).opened());
+            }
+            (rows, keys)
         }
     };
     keys.retain(|(key, _)| !ignored.contains(&**key));

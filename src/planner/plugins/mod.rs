@@ -99,6 +99,8 @@ impl Planner<'_> {
         keeps_input: bool,
     ) -> Result<Vec<Plan>> {
         let plugin = find(&call.name)?;
+        let input = input.map(|input| self.with_named_columns(input, call));
+        let input = input.as_ref();
         let invocation =
             Invocation { plugin, input, call, output: output.map(super::operators::schema).transpose()? };
         let results = match plugin.plan {
@@ -114,6 +116,21 @@ impl Planner<'_> {
             }
         }
         Ok(results)
+    }
+
+    /// A plugin may take a column by its name, so each that an open schema may have is made to exist.
+    fn with_named_columns(&self, input: &Plan, call: &ast::Call) -> Plan {
+        if !input.schema.is_open() || self.only_binds() {
+            return input.clone();
+        }
+        let tables = self.table_names().unwrap_or_default();
+        let names = call.arguments.iter().filter_map(|argument| match &argument.expr.kind {
+            ast::ExprKind::Name(name) if self.scope.find(name).is_none() && !tables.contains(name) => {
+                Some(ast::Name { text: name.clone(), span: argument.expr.span })
+            }
+            _ => None,
+        });
+        input.assuming(Vec::from_iter(names).iter())
     }
 
     fn declared(

@@ -57,7 +57,8 @@ pub(super) fn plan(planner: &mut Planner, invocation: &Invocation) -> Result<Pla
     let values: Vec<String> = match &invocation.output {
         Some(output) => output.names().filter(|name| keys.position(name).is_none()).map(Into::into).collect(),
         None => {
-            let Some(table) = planner.run(&grouped)? else { return Ok(Plan::without_rows(keys).opened()) };
+            let table = planner.run(&grouped)?.filter(|table| table.rows().next().is_some());
+            let Some(table) = table else { return Ok(Plan::without_rows(keys).opened()) };
             let distinct: HashSet<&str> = table.cells(0).map(|value| value.as_str()).collect();
             let mut values: Vec<String> = distinct.into_iter().map(Into::into).collect();
             values.sort_unstable();
