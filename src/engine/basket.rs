@@ -7,10 +7,11 @@ use std::collections::HashSet;
 
 use polars_arrow::bitmap::Bitmap;
 
+use super::Dimensions;
 use crate::error::{Error, Result};
 use crate::keys::Groups;
 use crate::runtime::Control;
-use crate::types::{Batch, Column, Scalar, Type, pack_bits};
+use crate::types::{Batch, Column, Type, pack_bits};
 
 const MOST_TRIED: usize = 1_000_000;
 
@@ -19,10 +20,7 @@ pub struct Basket {
     pub threshold: f64,
     /// The most values that may be chosen, not counting those that they imply.
     pub most_dimensions: usize,
-    /// The column of weights, which takes no part in patterns.
-    pub weight: Option<usize>,
-    /// Per column, what stands for any value.
-    pub wildcards: Vec<Scalar>,
+    pub dimensions: Dimensions,
 }
 
 /// A frequent value of one column.
@@ -34,9 +32,7 @@ struct Item {
 impl Basket {
     /// A row per pattern, the heaviest first: its number, weight and percentage, and then the input's columns.
     pub fn run(&self, input: &Batch, control: &Control) -> Result<Batch> {
-        let weights: Option<Vec<f64>> = self.weight.map(|column| {
-            input.columns()[column].iter().map(|weight| weight.to_real().unwrap_or(0.0).max(0.0)).collect()
-        });
+        let (Dimensions { weight, wildcards }, weights) = (&self.dimensions, self.dimensions.weights(input));
         let weight_of = |row: usize| weights.as_ref().map_or(1.0, |weights| weights[row]);
         let weigh = |rows: &Bitmap| match weights {
             Some(_) => rows.true_idx_iter().map(weight_of).sum(),
@@ -49,8 +45,7 @@ impl Basket {
             |weight: f64| weight > 0.0 && weight >= self.threshold * total * (1.0 - 4.0 * f64::EPSILON);
 
         let mut items = Vec::new();
-        for (column, values) in input.columns().iter().enumerate().filter(|(at, _)| Some(*at) != self.weight)
-        {
+        for (column, values) in input.columns().iter().enumerate().filter(|(at, _)| Some(*at) != *weight) {
             control.ensure_room(input.rows() * (16 + items.len() / 8))?;
             let mut groups = Groups::new(&[values.ty()]);
             let numbers = groups.assign(std::slice::from_ref(values), input.rows());
@@ -101,7 +96,7 @@ impl Basket {
             Column::from_values(Type::Long, patterns.iter().map(|(weight, _)| weight.round())),
             Column::from_values(Type::Real, patterns.iter().map(|(weight, _)| 100.0 * weight / total)),
         ];
-        for (column, (values, wildcard)) in input.columns().iter().zip(&self.wildcards).enumerate() {
+        for (column, (values, wildcard)) in input.columns().iter().zip(wildcards).enumerate() {
             let cells = patterns.iter().map(|(_, implied)| {
                 let item = implied.iter().map(|&item| &items[item]).find(|item| item.column == column);
                 item.map_or(wildcard.value(), |item| values.get(item.rows.leading_zeros()))

@@ -64,8 +64,11 @@ impl Prepared {
     pub fn forget_differing_types(&mut self, others: impl Iterator<Item = Prepared>) {
         for Prepared { resolved: theirs, .. } in others {
             let ResolvedCall { result, outputs, .. } = &mut self.resolved;
-            let outputs = outputs.iter_mut().zip(theirs.outputs).map(|(ours, theirs)| (&mut ours.ty, theirs.ty));
-            for (ours, _) in outputs.chain([(result, theirs.result)]).filter(|(ours, theirs)| **ours != *theirs) {
+            let outputs =
+                outputs.iter_mut().zip(theirs.outputs).map(|(ours, theirs)| (&mut ours.ty, theirs.ty));
+            for (ours, _) in
+                outputs.chain([(result, theirs.result)]).filter(|(ours, theirs)| **ours != *theirs)
+            {
                 *ours = Type::Unknown;
             }
         }
@@ -165,7 +168,9 @@ impl Planner<'_> {
             );
         }
         // What `*` stands for in an open schema is nothing that a value could hold.
-        operands.retain(|it| !(self.is_untyped_null(it.expr.ty) && it.name.as_ref().is_some_and(|it| it.starts_with('*'))));
+        operands.retain(|it| {
+            !(self.is_untyped_null(it.expr.ty) && it.name.as_ref().is_some_and(|it| it.starts_with('*')))
+        });
         let origin = Origin { span: call.name.span, source: self.source.clone() };
         self.scalar_call(function, operands, Some(origin))
     }
@@ -363,7 +368,8 @@ impl Planner<'_> {
             ("iscolumnexists", [name]) => {
                 constant(Scalar::of(position(&self.column_name(name, row)?)?.is_some()))
             }
-            ("column_names_of", [table]) => match &self.table(table).map(|table| self.closed(&table))?.schema {
+            ("column_names_of", [table]) => match &self.table(table).map(|table| self.closed(&table))?.schema
+            {
                 schema if schema.is_open() => Ok(Binding::Scalar(Expr::unknown(Type::Dynamic))),
                 schema => constant(Scalar::of(Dynamic::array(schema.names()))),
             },

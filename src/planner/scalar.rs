@@ -32,7 +32,9 @@ impl Planner<'_> {
             Binding::Scalar(expr) => Ok(expr),
             Binding::Graph(_) => Err(super::graph::not_a_table().at(expr.span)),
             // A further column hides the table of its name.
-            Binding::Table(_) if matches!(expr.kind, Syntax::Name(_)) && row.schema.is_some_and(|it| it.is_open()) => {
+            Binding::Table(_)
+                if matches!(expr.kind, Syntax::Name(_)) && row.schema.is_some_and(|it| it.is_open()) =>
+            {
                 Ok(Expr::unknown(Type::Unknown))
             }
             Binding::Table(_) => Err(Error::translation("this is a table, where a value is needed")
@@ -214,7 +216,9 @@ impl Planner<'_> {
         }
         let is_open = row.schema.is_some_and(|schema| schema.is_open());
         match self.named(name, span)? {
-            Some(bound) if !(is_open && self.only_binds()) || matches!(bound, Binding::Scalar(_)) => return Ok(bound),
+            Some(bound) if !(is_open && self.only_binds()) || matches!(bound, Binding::Scalar(_)) => {
+                return Ok(bound);
+            }
             // A further column may hide the table of this name.
             Some(_) => return Ok(Binding::unknown()),
             None if is_open => {

@@ -37,8 +37,13 @@ impl Planner<'_> {
     }
 
     /// Gives the untyped nulls among the operands a type that fits. A result that is only such a null stays untyped.
-    pub(super) fn prepare_with_nulls(&mut self, function: &'static Function, operands: &[Operand]) -> Result<Prepared> {
-        let others = operands.iter().map(|it| it.expr.ty).filter(|ty| ![Type::Unknown, Type::Bool].contains(ty));
+    pub(super) fn prepare_with_nulls(
+        &mut self,
+        function: &'static Function,
+        operands: &[Operand],
+    ) -> Result<Prepared> {
+        let others =
+            operands.iter().map(|it| it.expr.ty).filter(|ty| ![Type::Unknown, Type::Bool].contains(ty));
         // A timespan is most often added to a datetime, or bins one.
         let suggested = others.clone().map(|ty| if ty == Type::Timespan { Type::Datetime } else { ty });
         let (mut fits, mut misfit) = (Vec::<(Type, Prepared)>::new(), None);

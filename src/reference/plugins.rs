@@ -37,6 +37,14 @@ pub static EXAMPLES: &[(&str, &str, &str)] = &[
 0.5",
     ),
     (
+        "autocluster",
+        "range n from 1 to 100 step 1
+| project host = iff(n <= 60, 'web', strcat('pc', n)), port = iff(n <= 60, 443, n)
+| evaluate autocluster()",
+        r#"SegmentId:long, Count:long, Percent:real, host:string, port:long
+0, 60, 60.0, "web", 443"#,
+    ),
+    (
         "bag_unpack",
         "print event = dynamic({'port': 22}) | evaluate bag_unpack(event, 'event_')",
         "event_port:long
@@ -58,6 +66,15 @@ pub static EXAMPLES: &[(&str, &str, &str)] = &[
 | project s0, s1",
         "s0:long, s1:long
 6, 2",
+    ),
+    (
+        "diffpatterns",
+        "range n from 1 to 200 step 1
+| project result = iff(n <= 100, 'ok', 'fail'), agent = iff(n > 160, 'curl', strcat('v', n))
+| evaluate diffpatterns(result, 'ok', 'fail')
+| project CountA, CountB, agent",
+        r#"CountA:long, CountB:long, agent:string
+0, 40, "curl""#,
     ),
     (
         "funnel_sequence",

@@ -137,7 +137,8 @@ impl Planner<'_> {
             };
             let (ours, theirs) = (self.side_key(ours, left, "left")?, self.side_key(theirs, right, "right")?);
             let (right_column, is_shared) = (theirs.as_column(), matches!(condition.kind, ExprKind::Name(_)));
-            let known = [ours.ty, theirs.ty].into_iter().find(|ty| *ty != Type::Unknown).unwrap_or(Type::String);
+            let known =
+                [ours.ty, theirs.ty].into_iter().find(|ty| *ty != Type::Unknown).unwrap_or(Type::String);
             let (ours, theirs) = (self.typed_as(ours, known), self.typed_as(theirs, known));
             if ours.ty == Type::Dynamic || theirs.ty == Type::Dynamic {
                 return Err(

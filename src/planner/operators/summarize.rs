@@ -52,7 +52,9 @@ impl Planner<'_> {
             let columns = results
                 .iter()
                 .zip(first..)
-                .map(|(field, index)| (field.name.clone(), planner.typed_as(Expr::column(index, field.ty), field.ty)))
+                .map(|(field, index)| {
+                    (field.name.clone(), planner.typed_as(Expr::column(index, field.ty), field.ty))
+                })
                 .collect();
             aggregations.push((aggregation, results));
             Ok(columns)

@@ -53,7 +53,9 @@ impl Planner<'_> {
                 ty.may_be(field.ty) || field.ty.may_be(ty) || are_numbers
             };
             match known.iter_mut().find(|(ty, _)| merges(*ty)) {
-                Some((ty, legs)) if self.is_untyped_null(field.ty.max(*ty)) => (*ty, *legs) = (field.ty.min(*ty), *legs + 1),
+                Some((ty, legs)) if self.is_untyped_null(field.ty.max(*ty)) => {
+                    (*ty, *legs) = (field.ty.min(*ty), *legs + 1)
+                }
                 Some((ty, legs)) => (*ty, *legs) = (field.ty.max(*ty), *legs + 1),
                 None => known.push((field.ty, 1)),
             }

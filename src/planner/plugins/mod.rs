@@ -4,6 +4,7 @@ mod activity;
 mod bag_unpack;
 mod ip_lookup;
 mod narrow;
+mod patterns;
 mod pivot;
 mod schema_merge;
 mod sequences;
@@ -47,8 +48,16 @@ impl<'i> Invocation<'i> {
 
     /// The arguments, given by position or by name.
     fn arguments<const N: usize>(&self, names: [&str; N]) -> Result<[Option<&ast::Expr>; N]> {
+        self.matched(&self.call.arguments, names)
+    }
+
+    fn matched<const N: usize>(
+        &self,
+        arguments: &'i [ast::Named],
+        names: [&str; N],
+    ) -> Result<[Option<&'i ast::Expr>; N]> {
         let mut given = [None; N];
-        for (index, argument) in self.call.arguments.iter().enumerate() {
+        for (index, argument) in arguments.iter().enumerate() {
             let position = match argument.names.first() {
                 Some(label) => names.iter().position(|name| name.eq_ignore_ascii_case(&label.text)),
                 None => Some(index),

@@ -57,7 +57,7 @@ pub(super) fn plan(planner: &mut Planner, invocation: &Invocation) -> Result<Pla
     let values: Vec<String> = match &invocation.output {
         Some(output) => output.names().filter(|name| keys.position(name).is_none()).map(Into::into).collect(),
         None => {
-            let table = planner.run(&grouped)?.filter(|table| table.rows().next().is_some());
+            let table = planner.run(&grouped)?.filter(|table| table.row_count() > 0);
             let Some(table) = table else { return Ok(Plan::without_rows(keys).opened()) };
             let distinct: HashSet<&str> = table.cells(0).map(|value| value.as_str()).collect();
             let mut values: Vec<String> = distinct.into_iter().map(Into::into).collect();

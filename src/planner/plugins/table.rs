@@ -1,7 +1,8 @@
 //! The plugins that run, and those that are refused.
 
 use super::{
-    Planning, Plugin, activity, bag_unpack, ip_lookup, narrow, pivot, preview, schema_merge, sequences, sets,
+    Planning, Plugin, activity, bag_unpack, ip_lookup, narrow, patterns, pivot, preview, schema_merge,
+    sequences, sets,
 };
 use crate::functions::Version;
 
@@ -31,6 +32,12 @@ pub static PLUGINS: &[Plugin] = &[
         plan: Planning::One(activity::activity_metrics),
     },
     Plugin {
+        name: "autocluster",
+        usage: "autocluster([size_weight, weight, seeds, wildcard, ...])",
+        description: "Sums up the rows in a few patterns, each a combination of values that many of them have.",
+        plan: Planning::One(patterns::autocluster),
+    },
+    Plugin {
         name: "bag_unpack",
         usage: "bag_unpack(column [, prefix] [, columnsConflict] [, ignoredProperties]) [: ([*,] name: type, ...)]",
         description: "Replaces a column of bags with a column for each of their keys.",
@@ -40,13 +47,19 @@ pub static PLUGINS: &[Plugin] = &[
         name: "basket",
         usage: "basket([threshold, weight, max_dimensions, wildcard, ...])",
         description: "Finds the combinations of values that a large share of the rows have.",
-        plan: Planning::One(sets::basket),
+        plan: Planning::One(patterns::basket),
     },
     Plugin {
         name: "dcount_intersect",
         usage: "dcount_intersect(sketch, sketch, ...)",
         description: "Counts the values in the first `hll` sketch, then those in both of the first two, and so on.",
         plan: Planning::One(sets::dcount_intersect),
+    },
+    Plugin {
+        name: "diffpatterns",
+        usage: "diffpatterns(column, a, b [, weight, threshold, max_dimensions, wildcard, ...])",
+        description: "Finds the combinations of values that are much commoner in one of two sets of rows.",
+        plan: Planning::One(patterns::diffpatterns),
     },
     Plugin {
         name: "funnel_sequence",
@@ -175,9 +188,9 @@ pub const REFUSED: &[(&[&str], &str, &str)] = &[
     (&["estimate_rows_count"], "needs a cluster's indexes", "`count` gives the exact number"),
     (&["identity_v3"], "needs a cluster, whose engine it tests", "use `identity()`"),
     (
-        &["autocluster", "diffpatterns", "diffpatterns_text"],
+        &["diffpatterns_text"],
         "is not supported: its algorithm is unpublished, so our answer would not be Kusto's",
-        "count the combinations of values with `summarize count() by ...`",
+        "take words out of the text with `extract`, then compare them with `diffpatterns`",
     ),
     (
         &["geo_line_lookup", "geo_polygon_lookup"],
