@@ -34,6 +34,7 @@ pub fn functions() -> Vec<Function> {
         .example("isnull(ingestion_time())", "true")
         .naming(Naming::Fixed("$IngestionTime"))
         .reading_ingestion_time()
+        .failing()
         .form("() -> datetime", columns(|_, _| Err(misplaced_ingestion_time()))),
         Function::refused("current_principal", NO_USERS),
         Function::refused("current_principal_details", NO_USERS),

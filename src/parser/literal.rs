@@ -164,6 +164,10 @@ fn read(ty: Type, text: &str) -> Option<Value<'static>> {
     };
     match ty {
         Type::Bool => parse_bool(text).or_else(|| integer().map(|number| number != 0)).map(Value::Bool),
+        // Hexadecimal digits give the bits, as they do for a long.
+        Type::Int if text.starts_with("0x") => {
+            u32::try_from(integer()?).ok().map(|bits| Value::Int(bits.cast_signed()))
+        }
         Type::Int => integer()?.try_into().ok().map(Value::Int),
         Type::Long => integer().map(Value::Long),
         Type::Real => parse_real(text).map(Value::Real),

@@ -36,7 +36,11 @@ impl Plan {
 
     /// These columns, and further ones that only data could name.
     pub(super) fn opened(&self) -> Plan {
-        if self.schema.is_open() { self.clone() } else { self.append(Plan::open().columns()) }
+        if self.schema.is_open() {
+            self.clone()
+        } else {
+            self.append([(Field::wildcard().name, Expr::unknown(Type::Unknown))])
+        }
     }
 
     /// Each column under its own name.

@@ -1,5 +1,7 @@
 //! Lists of named expressions, as `project`, `extend`, `print` and `by` take them.
 
+use std::sync::Arc;
+
 use super::build::NamedExpr;
 use super::names::{Namer, is_column_choice};
 use super::{Planner, Row};
@@ -85,6 +87,28 @@ impl Planner<'_> {
             }
         }
         Ok((input.append(hidden), items))
+    }
+
+    /// As [`name_items`], for an operator that replaces its input's columns. Unnamed ones are numbered on from those
+    /// of the input, so that `Column1` keeps one meaning along a pipeline.
+    pub(super) fn name_results(&mut self, input: &Plan, mut items: Vec<Item>) -> Result<Vec<NamedExpr>> {
+        let mut namer = Namer::default();
+        let numbered = input.schema.iter().filter(|field| self.numbered_names.contains(&field.name));
+        numbered.for_each(|field| namer.reserve(field.name.clone()));
+        for item in &mut items {
+            match item.name.text() {
+                Some(name) => namer.reserve(name.into()),
+                None => item.name = ItemName::Natural(Some(self.numbered_name(&mut namer).to_string())),
+            }
+        }
+        name_items(items)
+    }
+
+    /// `Column1`, or the next that is free.
+    pub(super) fn numbered_name(&mut self, namer: &mut Namer) -> Arc<str> {
+        let name = namer.unique(None);
+        self.numbered_names.insert(name.clone());
+        name
     }
 
     /// The results of an expression, under the names that its built-in gives them, or else `""`. Of several,

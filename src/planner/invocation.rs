@@ -7,7 +7,7 @@ use super::{Binding, Planner, Row};
 use crate::error::{Error, Result, Span};
 use crate::parser::ast::{self, ParameterType};
 use crate::plan::{Expr, Plan};
-use crate::types::Type;
+use crate::types::{Scalar, Type};
 
 pub(super) const MOST_NESTED_CALLS: usize = 600;
 
@@ -134,13 +134,18 @@ impl Planner<'_> {
     fn pass(&mut self, value: Binding, parameter: &ast::Parameter) -> Result<Binding> {
         let name = &parameter.name.text;
         match (value, &parameter.ty) {
-            (Binding::Scalar(expr), ParameterType::Scalar(ty))
-                if *ty == Type::String || expr.ty.common(*ty).is_some() =>
-            {
-                self.cast(expr, *ty).map(Binding::Scalar)
-            }
             (Binding::Scalar(expr), ParameterType::Scalar(ty)) => {
-                Err(Error::translation(format!("`{name}` must be {ty:#}, and this is {:#}", expr.ty)))
+                // Any value is converted, but a constant that would only become null is a mistake.
+                let is_lost = |given: &Scalar| {
+                    !given.value().is_empty() && given.clone().convert(*ty).value().is_null()
+                };
+                if expr.ty.common(*ty).is_none() && expr.as_constant().is_some_and(is_lost) {
+                    return Err(Error::translation(format!(
+                        "`{name}` must be {ty:#}, and this is {:#}",
+                        expr.ty
+                    )));
+                }
+                self.cast(expr, *ty).map(Binding::Scalar)
             }
             (Binding::Table(plan), ParameterType::Table(required)) => {
                 let names = required.iter().map(|column| &column.name);

@@ -85,6 +85,8 @@ pub struct Planner<'a> {
     inner_render: Option<(Schema, Render)>,
     /// The subqueries that enclose the expression in hand, from the outside in.
     subqueries: Vec<operators::OpenSubquery>,
+    /// The names that unnamed columns have been given, such as `Column1`.
+    numbered_names: std::collections::HashSet<std::sync::Arc<str>>,
     calls: usize,
     /// Bounds the work of expanding functions. At 0, nothing more is bound.
     pub steps_left: usize,
@@ -148,6 +150,7 @@ impl<'a> Planner<'a> {
             pipelines: 0,
             inner_render: None,
             subqueries: Vec::new(),
+            numbered_names: Default::default(),
             calls: 0,
             steps_left: MAX_STEPS,
             recovery: Default::default(),

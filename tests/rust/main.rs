@@ -21,6 +21,7 @@ mod pushdown;
 mod reference;
 mod registry;
 mod seasons;
+mod segments;
 mod series;
 mod storage;
 mod support;

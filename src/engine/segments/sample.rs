@@ -25,6 +25,8 @@ pub struct Item {
     pub value: Column,
     /// The sampled rows that have it.
     pub rows: Bitmap,
+    /// How many values its column has in the sample.
+    pub among: usize,
 }
 
 pub struct Sample {
@@ -61,6 +63,7 @@ impl Sample {
             let wildcard = groups.assign(&[wildcard.repeat(1)], 1)[0];
             let values = values.take(&drawn);
             let numbers = groups.assign(slice::from_ref(&values), values.len());
+            let among = groups.len() - usize::from(!numbers.contains(&wildcard));
             let mut is_frequent = vec![false; groups.len()];
             for set in sample.sets.iter().filter(|set| !set.is_empty()) {
                 let mut counts = vec![0; groups.len()];
@@ -72,7 +75,7 @@ impl Sample {
             for number in (0..).zip(is_frequent).filter(|(_, is)| *is).map(|(number, _)| number) {
                 let rows = pack_bits(&numbers, |it| it == number);
                 let value = values.slice(rows.leading_zeros(), 1);
-                sample.items.extend((number != wildcard).then_some(Item { column, value, rows }));
+                sample.items.extend((number != wildcard).then_some(Item { column, value, rows, among }));
             }
             if sample.items.len() > MOST_ITEMS {
                 sample.items.sort_by_key(|item| Reverse(item.rows.set_bits()));

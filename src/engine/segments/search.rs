@@ -12,6 +12,7 @@ use crate::runtime::{Control, parallel};
 const MOST_DIMENSIONS: usize = 32;
 /// Some values pay only together, so a climb goes on for this many steps without gain.
 const PATIENCE: usize = 2;
+const LEAST_INTEREST: f64 = 0.2;
 
 #[derive(Clone, Copy)]
 pub enum Goal {
@@ -35,6 +36,15 @@ struct Choice<'s> {
     item: &'s Item,
     /// Its own share of the first set.
     share: f64,
+    /// Up to 1. A value that is no commoner than its column's others says little.
+    interest: f64,
+}
+
+impl<'s> Choice<'s> {
+    fn new(item: &'s Item, sample: &Sample) -> Choice<'s> {
+        let [share, _] = sample.shares(&item.rows, &item.rows);
+        Choice { item, share, interest: (share * item.among as f64).log2().clamp(LEAST_INTEREST, 1.0) }
+    }
 }
 
 #[derive(Clone)]
@@ -51,8 +61,7 @@ impl<'s> Search<'s> {
         // A value that every row has tells nothing, and is only added at the end.
         let telling =
             self.sample.items.iter().filter(|item| item.rows.unset_bits() > 0 && self.most_dimensions > 0);
-        let choice = |item: &'s Item| Choice { item, share: self.sample.shares(&item.rows, &item.rows)[0] };
-        let choices = Vec::from_iter(telling.map(choice));
+        let choices = Vec::from_iter(telling.map(|item| Choice::new(item, self.sample)));
         let climbs = parallel::map(choices.clone(), |start| {
             self.climb(start, choices.clone(), control).map(|pattern| self.pruned(pattern))
         });
@@ -123,18 +132,24 @@ impl<'s> Search<'s> {
         Pattern { choices, rows, score }
     }
 
-    fn score<'c>(&self, shares: [f64; 2], choices: impl Iterator<Item = &'c Choice<'c>>) -> f64 {
-        let (length, by_chance) =
-            choices.fold((0.0, 1.0), |(length, product), it| (length + 1.0, product * it.share));
+    fn score<'c>(&self, [a, b]: [f64; 2], choices: impl Iterator<Item = &'c Choice<'c>>) -> f64 {
+        // Interest starts above 0, so that a pattern does not gain by a value that any other row has.
+        let (mut length, mut interest, mut by_chance) = (0.0, LEAST_INTEREST, 1.0);
+        for choice in choices {
+            (length, interest, by_chance) =
+                (length + 1.0, interest + choice.interest, by_chance * choice.share);
+        }
+        let difference = (a - b).abs();
         match self.goal {
-            // Values that meet more often than by chance say more than their number. The half stops a pattern
-            // from gaining by a value that any other row has.
+            // Values that meet more often than by chance say more than each does alone.
             Goal::Coverage { size_weight } => {
-                let surprise = (shares[0] / by_chance).log2().clamp(0.0, 2.0 * length);
-                shares[0].powf(size_weight) * (0.5 + length + surprise).powf(1.0 - size_weight)
+                let surprise = (a / by_chance).log2().clamp(0.0, 2.0 * length);
+                a.powf(size_weight) * (interest + surprise).powf(1.0 - size_weight)
             }
-            // Of two patterns that differ about as much, the longer says more.
-            Goal::Contrast => (shares[0] - shares[1]).abs() * (1.0 + 0.02 * length),
+            // Too small to report, but still a lead for the climb.
+            Goal::Contrast if difference < self.least_share => difference / 100.0,
+            // Of two patterns that differ about as much, the more one-sided says more, and then the longer.
+            Goal::Contrast => difference * (difference / (a + b)).sqrt() * (1.0 + 0.02 * length),
         }
     }
 }

@@ -69,7 +69,10 @@ impl Planner<'_> {
         }
         let tables = syntax.nodes.iter().map(|(table, _)| self.table(table)).collect::<Result<Vec<_>>>()?;
         if tables.iter().chain([edges]).any(|table| table.schema.is_open()) {
-            return Err(Error::undecided());
+            let unnamed =
+                Error::unsupported("`make-graph` must know its columns, but no rows have named them")
+                    .hint("list them with `project`, and convert each, as with `tostring`");
+            return Err(if self.only_binds() { Error::undecided() } else { unnamed });
         }
         let mut ids = vec![(edges, &syntax.source), (edges, &syntax.target)];
         ids.extend(tables.iter().zip(syntax.nodes.iter().map(|(_, id)| id)));

@@ -31,7 +31,8 @@ impl Planner<'_> {
     ) -> Result<Plan> {
         let [kind] = self.properties(operator, &grammar::MAKE_SERIES)?;
         let is_nonempty = word(&kind) == "nonempty";
-        let axis = self.scalar(&series.on.expr, Row::of(input))?;
+        let axis =
+            self.scalar(&series.on.expr, Row::of(input)).map(|axis| self.typed_as(axis, Type::Datetime))?;
         let bounds = self.bounds(axis.ty, series)?;
         let axis = self.cast(axis, bounds.ty)?;
         let (grid, first, end) = bounds.grid(series.is_range_form)?;

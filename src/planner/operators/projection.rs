@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::parser::ast;
 use crate::plan::{Expr, Plan};
 use crate::planner::build::overlay;
-use crate::planner::columns::{Item, ItemName, name_items};
+use crate::planner::columns::{Item, ItemName};
 use crate::planner::names::{Namer, matches_wildcard};
 use crate::planner::{Planner, Row, Symbol};
 use crate::types::{Schema, Value};
@@ -17,7 +17,7 @@ use crate::types::{Schema, Value};
 impl Planner<'_> {
     pub(super) fn project(&mut self, input: &Plan, list: &[ast::Named]) -> Result<Plan> {
         let (widened, items) = self.items_and_rest(input, list, Row::in_order(input), true)?;
-        Ok(widened.project(name_items(items)?))
+        Ok(widened.project(self.name_results(input, items)?))
     }
 
     /// A column may use one that the same `extend` made before it, if nothing else has that name.
@@ -32,7 +32,7 @@ impl Planner<'_> {
             let (widened, items) =
                 self.items(&plan, now, Row { schema: Some(&visible), ..Row::in_order(&plan) })?;
             for Item { name, expr } in items {
-                let text: Arc<str> = name.text().map_or_else(|| namer.unique(None), Into::into);
+                let text: Arc<str> = name.text().map_or_else(|| self.numbered_name(&mut namer), Into::into);
                 if added.insert(text.clone(), expr).is_some() {
                     return Err(set_twice(&text, &name));
                 }

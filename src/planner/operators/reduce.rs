@@ -22,7 +22,7 @@ impl Planner<'_> {
                 .ok_or_else(|| Error::translation("`threshold` must be a number from 0 to 1"))?,
             separators: characters.map(|characters| characters.value().to_string()).unwrap_or_default(),
         };
-        let text = self.scalar(by, Row::of(input))?;
+        let text = self.scalar(by, Row::of(input)).map(|text| self.typed_as(text, Type::String))?;
         if text.ty != Type::String {
             return Err(Error::translation(format!("`reduce` needs a string, and this is {:#}", text.ty))
                 .at(by.span)

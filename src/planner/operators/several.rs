@@ -68,6 +68,7 @@ impl Planner<'_> {
     }
 
     fn facet(&mut self, input: &Plan, columns: &[ast::Name], with: &[ast::Operator]) -> Result<Vec<Planned>> {
+        let input = &if input.schema.is_open() { input.assuming(columns.iter()) } else { input.clone() };
         let mut results = Vec::new();
         if !with.is_empty() {
             results.push(self.branch(input, None, with)?);

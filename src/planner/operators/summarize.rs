@@ -8,7 +8,7 @@ use crate::parser::ast::{self, ExprKind};
 use crate::plan::{Aggregation, Expr, Plan};
 use crate::planner::build::NamedExpr;
 use crate::planner::builtins::{Operand, Prepared};
-use crate::planner::columns::{Item, ItemName, check_names, name_items, unknown_results};
+use crate::planner::columns::{Item, ItemName, check_names, unknown_results};
 use crate::planner::{Planner, Row, Symbol};
 use crate::types::{Field, Provenance, Type};
 
@@ -23,9 +23,11 @@ impl Planner<'_> {
         by: &[ast::Named],
     ) -> Result<Plan> {
         let (widened, keys) = self.group_keys(input, by)?;
-        let key_names = by.iter().filter_map(|key| self.natural_name(&key.expr));
-        let grouped: Vec<String> =
-            key_names.chain(keys.iter().filter_map(|key| key.name.text().map(Into::into))).collect();
+        // A key that is computed, like `bin(At, 1h)`, does not stand for the column that it is named after.
+        let column = |key: &ast::Named| {
+            if let ExprKind::Name(name) = &key.expr.kind { Some(name.clone()) } else { None }
+        };
+        let grouped = Vec::from_iter(by.iter().filter_map(column));
         self.summarize_by(&widened, Row::of(input), keys, &grouped, aggregates)
     }
 
@@ -119,7 +121,7 @@ impl Planner<'_> {
                 });
             }
         }
-        Ok(input.aggregate(key_exprs, aggregations.into_inner()).project(name_items(items)?))
+        Ok(input.aggregate(key_exprs, aggregations.into_inner()).project(self.name_results(input, items)?))
     }
 
     pub(super) fn distinct(&mut self, input: &Plan, keys: &[ast::Named]) -> Result<Plan> {

@@ -56,7 +56,7 @@ pub(super) fn plan(planner: &mut Planner, invocation: &Invocation) -> Result<Pla
             let Some(table) = planner.run(input)? else { return Ok(input.select(kept()).opened()) };
             let named = |(key, ty): (&str, Type)| (key.into(), Field::new(format!("{prefix}{key}"), ty));
             let keys = survey(&table, bags, planner.control)?.into_iter().map(named).collect();
-            let is_open = table.row_count() == 0;
+            let is_open = table.row_count() == 0 || input.schema[bags].ty == Type::Unknown;
             let rows = Plan::scan(std::sync::Arc::new(table)).serialized(input.is_serialized);
             if is_open {
                 return Ok(rows.select(kept()).opened());

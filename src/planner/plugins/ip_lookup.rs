@@ -21,7 +21,7 @@ pub(super) fn plan(planner: &mut Planner, invocation: &Invocation, version: Vers
     let mut keys = [Vec::new(), Vec::new()];
     for (keys, (side, written)) in keys.iter_mut().zip([(input, address), (&table, network)]) {
         let (_, column) = planner.argument_column(side, written)?;
-        if !matches!(column.ty, Type::String | Type::Dynamic) {
+        if !matches!(column.ty, Type::String | Type::Dynamic | Type::Unknown) {
             return Err(invocation.misuse("needs addresses as strings").at(written.span));
         }
         keys.push(planner.cast(column, Type::String)?);

@@ -45,6 +45,7 @@ impl Study {
         let input = invocation.input()?.clone();
         let id = id.map_or(Ok(Expr::null(Type::Bool)), |id| planner.scalar(id, Row::of(&input)))?;
         let (name, time_expr) = planner.argument_column(&input, time)?;
+        let time_expr = planner.typed_as(time_expr, Type::Datetime);
         let ty = time_expr.ty;
         if !(ty.is_number() || matches!(ty, Type::Datetime | Type::Timespan)) {
             let complaint =

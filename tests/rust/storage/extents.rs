@@ -112,7 +112,8 @@ fn merged_and_replaced_extents_leave_no_blobs_behind() {
     put(&database, "T", &numbers(0..1));
     (1..8).for_each(|n| assert_eq!(append(&database, "T", &numbers(n..n + 1)).unwrap(), 1));
     assert_eq!(longs(&read(&file.open(), "T")), Vec::from_iter(0..8));
-    assert_eq!(file.ask::<i64>("SELECT count(*) FROM __kqlite_blobs"), 2);
+    // Each of the two extents has its column, and the ingestion times of the appends that made it.
+    assert_eq!(file.ask::<i64>("SELECT count(*) FROM __kqlite_blobs"), 4);
     database.write(&tiny(), |transaction| transaction.drop_table("T")).unwrap();
     assert_eq!(file.ask::<i64>("SELECT count(*) FROM __kqlite_blobs"), 0);
 }

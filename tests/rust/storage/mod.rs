@@ -5,6 +5,7 @@ mod failures;
 mod foreign;
 mod outside;
 mod sharing;
+mod times;
 mod values;
 
 use std::path::PathBuf;
