@@ -1,4 +1,4 @@
-//! Running a query whose columns no data has decided.
+//! Running a query whose columns no rows have named.
 //!
 //! `bag_unpack` and `pivot` name their columns from their input, so without rows their schema stays open, as it does
 //! for binding without data. A further column that the query reads is a null of no type. It takes whichever type each

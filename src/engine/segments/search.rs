@@ -12,7 +12,7 @@ use crate::runtime::{Control, parallel};
 const MOST_DIMENSIONS: usize = 32;
 /// Some values pay only together, so a climb goes on for this many steps without gain.
 const PATIENCE: usize = 2;
-const LEAST_INTEREST: f64 = 0.2;
+const LEAST_INTEREST: f64 = 0.05;
 
 #[derive(Clone, Copy)]
 pub enum Goal {
