@@ -7,7 +7,7 @@ use super::{Binding, Planner, Row};
 use crate::error::{Error, Result, Span};
 use crate::parser::ast::{self, ParameterType};
 use crate::plan::{Expr, Plan};
-use crate::types::Type;
+use crate::types::{Scalar, Type};
 use crate::workspace::library::Function;
 
 pub(super) const MOST_NESTED_CALLS: usize = 600;
@@ -149,13 +149,19 @@ impl Planner<'_> {
     fn pass(&mut self, value: Binding, parameter: &ast::Parameter) -> Result<Binding> {
         let name = &parameter.name.text;
         match (value, &parameter.ty) {
-            (Binding::Scalar(expr), ParameterType::Scalar(ty))
-                if *ty == Type::String || converts(expr.ty, *ty) =>
-            {
-                self.cast(expr, *ty).map(Binding::Scalar)
-            }
             (Binding::Scalar(expr), ParameterType::Scalar(ty)) => {
-                Err(Error::translation(format!("`{name}` must be {ty:#}, and this is {:#}", expr.ty)))
+                // Any value is converted, but a constant that would only become null is a mistake. Published
+                // parsers have such mistakes, which their callers cannot mend.
+                let is_lost = |given: &Scalar| {
+                    !given.value().is_empty() && given.clone().convert(*ty).value().is_null()
+                };
+                if !self.source.is_stored_function() && expr.ty.common(*ty).is_none() && expr.as_constant().is_some_and(is_lost) {
+                    return Err(Error::translation(format!(
+                        "`{name}` must be {ty:#}, and this is {:#}",
+                        expr.ty
+                    )));
+                }
+                self.cast(expr, *ty).map(Binding::Scalar)
             }
             (Binding::Table(plan), ParameterType::Table(required)) => {
                 let names = required.iter().map(|column| &column.name);
@@ -165,7 +171,7 @@ impl Planner<'_> {
                     let index = plan
                         .schema
                         .position(&column.text)
-                        .filter(|&index| converts(plan.schema[index].ty, *ty));
+                        .filter(|&index| plan.schema[index].ty == Type::String || plan.schema[index].ty.common(*ty).is_some());
                     let index = index.ok_or_else(|| {
                         Error::translation(format!(
                             "the table for `{name}` needs a column `{}` of type {ty}",
@@ -182,9 +188,4 @@ impl Planner<'_> {
             (_, ParameterType::Table(_)) => Err(Error::translation(format!("`{name}` must be a table"))),
         }
     }
-}
-
-/// Microsoft's own parsers pass strings for numbers, and count on the conversion.
-fn converts(argument: Type, parameter: Type) -> bool {
-    argument == Type::String || argument.common(parameter).is_some()
 }

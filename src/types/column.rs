@@ -180,10 +180,10 @@ impl Column {
 
     /// Costs no memory, so it also stands in for a column that nothing reads.
     pub fn nulls(ty: Type, rows: usize) -> Column {
-        static NULLS: LazyLock<[Scalar; 10]> =
-            LazyLock::new(|| Type::ALL.map(|ty| Scalar::new(ty, Value::Null)));
-        // Binding without data has an eleventh type, whose null is never read.
-        NULLS.get(ty as usize).unwrap_or(&NULLS[Type::Dynamic as usize]).repeat(rows)
+        static NULLS: LazyLock<Vec<Scalar>> = LazyLock::new(|| {
+            Type::ALL.into_iter().chain([Type::Unknown]).map(|ty| Scalar::new(ty, Value::Null)).collect()
+        });
+        NULLS[ty as usize].repeat(rows)
     }
 
     /// A dictionary column over this one's rows. `distinct` promises that none of them repeats.

@@ -101,6 +101,7 @@ fn ingredients<'p>(plan: &'p Plan, column: usize) -> Vec<Ingredient<'p>> {
         | Op::Parse { input, .. }
         | Op::Expand { input, .. }
         | Op::Unpack { input, .. }
+        | Op::IngestionTime { input, .. }
         | Op::Apply { input, .. }
         | Op::Sequences { input, .. }
             if column < input.schema.len() =>
