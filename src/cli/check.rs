@@ -1,12 +1,13 @@
 //! `kqlite check`: the mistakes in rules, in the forms that editors and CI systems read.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 
 use serde_json::json;
 
 use super::setup::Definitions;
 use super::{FAILURE, SUCCESS, terminal};
+use crate::display::counted;
 use crate::error::{Error, Result, inert};
 use crate::runtime::{Control, parallel};
 use crate::session::{Diagnostic, Request, Strictness};
@@ -62,6 +63,11 @@ pub fn run(Arguments { definitions, format, paths }: Arguments) -> Result<u8> {
                 _ => {}
             }
         }
+    }
+    if std::io::stderr().is_terminal() {
+        let errors = found().filter(|(_, diagnostic)| diagnostic.is_error).count();
+        let [rules, errors] = [counted(checked.len(), "rule"), counted(errors, "error")];
+        terminal::complain(format_args!("{rules} checked, {errors}"));
     }
     Ok(if found().any(|(_, diagnostic)| diagnostic.is_error) { FAILURE } else { SUCCESS })
 }

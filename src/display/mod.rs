@@ -10,4 +10,4 @@ pub use chart::*;
 pub use draw::Png;
 pub use notices::{notices_html, notices_text};
 pub use table::{TableOptions, table_html, table_text};
-pub use words::grouped;
+pub use words::{counted, grouped};

@@ -376,9 +376,13 @@ impl Planner<'_> {
             }
             ("file", [_, ..]) => self.file(call).map(Binding::Table),
             ("column_ifexists" | "columnifexists", [name, fallback]) => {
-                match position(&self.column_name(name, row)?)? {
+                let name = self.column_name(name, row)?;
+                match position(&name)? {
                     Some((schema, index)) => Ok(Binding::Scalar(Expr::column(index, schema[index].ty))),
-                    None => self.scalar(fallback, row).map(Binding::Scalar),
+                    None => {
+                        self.blind_spots.absent_column = Some(name.value().to_string());
+                        self.scalar(fallback, row).map(Binding::Scalar)
+                    }
                 }
             }
             ("iscolumnexists", [name]) => {

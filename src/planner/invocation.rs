@@ -155,7 +155,10 @@ impl Planner<'_> {
                 let is_lost = |given: &Scalar| {
                     !given.value().is_empty() && given.clone().convert(*ty).value().is_null()
                 };
-                if !self.source.is_stored_function() && expr.ty.common(*ty).is_none() && expr.as_constant().is_some_and(is_lost) {
+                if !self.source.is_stored_function()
+                    && expr.ty.common(*ty).is_none()
+                    && expr.as_constant().is_some_and(is_lost)
+                {
                     return Err(Error::translation(format!(
                         "`{name}` must be {ty:#}, and this is {:#}",
                         expr.ty
@@ -168,10 +171,9 @@ impl Planner<'_> {
                 let plan = if plan.schema.is_open() { plan.assuming(names) } else { plan };
                 let mut columns = plan.columns();
                 for ast::ColumnDeclaration { name: column, ty } in required {
-                    let index = plan
-                        .schema
-                        .position(&column.text)
-                        .filter(|&index| plan.schema[index].ty == Type::String || plan.schema[index].ty.common(*ty).is_some());
+                    let index = plan.schema.position(&column.text).filter(|&index| {
+                        plan.schema[index].ty == Type::String || plan.schema[index].ty.common(*ty).is_some()
+                    });
                     let index = index.ok_or_else(|| {
                         Error::translation(format!(
                             "the table for `{name}` needs a column `{}` of type {ty}",

@@ -39,6 +39,7 @@ impl Planner<'_> {
                 Binding::Table(plan) => {
                     self.lint_list_table(operator, &plan.schema, item.span);
                     let plan = self.first_column(&plan)?;
+                    self.watch_columns(&plan, &plan.column(0))?;
                     check(plan.schema[0].ty, item)?;
                     let is_distinct =
                         matches!(&plan.op, Op::Aggregate { aggregations, .. } if aggregations.is_empty());

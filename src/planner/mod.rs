@@ -27,8 +27,8 @@ mod scope;
 mod statement;
 mod tables;
 mod terms;
-mod watchlists;
 mod untyped;
+mod watchlists;
 
 use std::rc::Rc;
 
@@ -175,7 +175,8 @@ impl<'a> Planner<'a> {
     }
 
     /// The first cell of a plan that has one column.
-    fn first_cell(&self, plan: &Plan) -> Result<Expr> {
+    fn first_cell(&mut self, plan: &Plan) -> Result<Expr> {
+        self.watch_columns(plan, &plan.column(0))?;
         let ty = plan.schema[0].ty;
         let cell = |table: Table| Expr::constant(Scalar::new(ty, table.cells(0).next()));
         Ok(self.run(plan)?.map_or_else(|| Expr::unknown(ty), cell))

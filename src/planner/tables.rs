@@ -115,6 +115,14 @@ impl Planner<'_> {
             .collect())
     }
 
+    /// The workspace's or the library's table whose name differs from this one only in case.
+    pub(super) fn miscased_table(&self, name: &str) -> Result<Option<String>> {
+        let loaded = self.catalog.table_names()?;
+        let is_meant =
+            |known: &String| known != name && known.eq_ignore_ascii_case(name) && !loaded.contains(known);
+        Ok(self.table_names()?.into_iter().find(is_meant))
+    }
+
     pub fn table_schema(&self, name: &str) -> Result<Option<Schema>> {
         self.catalog.schema(name)?.map_or_else(|| self.workspace_schema(name), |schema| Ok(Some(schema)))
     }

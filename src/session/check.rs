@@ -75,9 +75,12 @@ impl Session {
             if parsed.errors.is_empty() {
                 parsed.extensions.extend(missing_semicolons(&text, &parsed.statements, &rule.kind));
             }
-            let lacks_query =
-                !matches!(rule.kind, RuleKind::Function(_)) && only_declares(&parsed.statements);
-            parsed.extensions.extend(lacks_query.then(|| no_query().at(Span::new(text.len(), text.len()))));
+            let no_query = no_query().at(Span::new(text.len(), text.len()));
+            match rule.kind {
+                RuleKind::Deployed if parsed.statements.is_empty() => parsed.errors.push(no_query),
+                RuleKind::Function(_) => {}
+                _ => parsed.extensions.extend(only_declares(&parsed.statements).then_some(no_query)),
+            }
             self.analyze_parsed(&text, parsed, purpose, request)
         });
         let Analysis { errors, warnings, extensions, stopped_by, .. } =
@@ -108,8 +111,8 @@ pub(super) fn only_declares(statements: &[Statement]) -> bool {
 }
 
 pub(super) fn no_query() -> Error {
-    Error::translation("there are only declarations, and no query")
-        .hint("end it with a query; a file of definitions belongs in a library")
+    Error::translation("this rule has no query")
+        .hint("end it with one; a file of definitions belongs in a library")
 }
 
 /// A deployed rule is sent whole. Of a script, an editor sends one query or command at a time.

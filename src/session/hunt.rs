@@ -1,8 +1,9 @@
 //! Running a rule over a case's tables, and judging what its result is worth.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use indexmap::IndexSet;
+use regex::Regex;
 
 use super::check::{no_query, only_declares};
 use super::script::Script;
@@ -12,7 +13,7 @@ use crate::parser::ast::{CommandKind, Statement, StatementKind};
 use crate::parser::{self, TokenKind};
 use crate::source::Source;
 use crate::storage::Database;
-use crate::types::Table;
+use crate::types::{Table, Value};
 use crate::workspace::rules::{Rule, RuleKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,8 +90,6 @@ impl Session {
         let notices =
             IndexSet::<String>::from_iter(notices.map(|notice| notice.trim_end_matches('.').into()));
 
-        // `count` gives a row even of an empty table, and that is no finding.
-        let is_telling = |output: &Output| output.table.row_count() > 0 && !output.coverage.is_without_rows;
         let results = Vec::from_iter(outputs.into_iter().filter(is_telling).map(|output| output.table));
         let outcome = match &ran {
             Err(error) if error.kind() == ErrorKind::Interrupted => return Err(error.clone()),
@@ -115,8 +114,13 @@ impl Rule {
             }
             _ => false,
         };
-        matches!(self.kind, RuleKind::Function(_))
-            || parser::parse_script(&self.query.text).is_ok_and(|statements| statements.iter().all(defines))
+        match self.kind {
+            RuleKind::Function(_) => true,
+            RuleKind::Deployed => false,
+            RuleKind::Script => {
+                parser::parse_script(&self.query.text).is_ok_and(|all| all.iter().all(defines))
+            }
+        }
     }
 }
 
@@ -124,19 +128,30 @@ impl Rule {
 fn check_only_reads(statements: &[Statement]) -> Result<()> {
     match statements.iter().find(|statement| matches!(statement.kind, StatementKind::Command(_))) {
         Some(command) => Err(Error::unsupported("a hunt runs no commands").at(command.span)),
-        None if only_declares(statements) => Err(no_query()),
+        None if statements.is_empty() || only_declares(statements) => Err(no_query()),
         None => Ok(()),
     }
 }
 
 /// A string such as `'{{DeviceName}}'` matches nothing until someone fills it in.
 fn placeholder(text: &str) -> Option<String> {
+    static PLACEHOLDER: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"\{\{[A-Za-z]\w*\}\}").ok());
     let mut strings = parser::tokenize(text).filter(|token| token.kind == TokenKind::String);
-    strings.find_map(|token| {
-        let name = token.text.trim_matches(['@', '\'', '"']).strip_prefix("{{")?.strip_suffix("}}")?;
-        let is_name = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_');
-        is_name.then(|| format!("The placeholder `{{{{{name}}}}}` is not filled in"))
-    })
+    let found = strings.find_map(|token| PLACEHOLDER.as_ref()?.find(token.text))?;
+    Some(format!("The placeholder `{}` is not filled in", found.as_str()))
+}
+
+/// `count` and `summarize` give a row even where they had nothing to work on, and that is no finding.
+fn is_telling(Output { table, coverage, .. }: &Output) -> bool {
+    let is_nothing = |value: Value| {
+        value.is_empty() || value.as_real() == Some(0.0) || ["[]", "{}"].contains(&&*value.to_string())
+    };
+    match table.row_count() {
+        0 => false,
+        _ if coverage.is_without_rows => false,
+        1 if !coverage.blind_spots.is_empty() => !table.rows().flatten().all(is_nothing),
+        _ => true,
+    }
 }
 
 fn failure(error: &Error, line: Option<usize>) -> String {

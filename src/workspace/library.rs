@@ -1,6 +1,6 @@
 //! `--library`: the tables, functions, watchlists and feeds that a workspace has besides the built-in ones.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -24,6 +24,8 @@ pub const GET_WATCHLIST: &str = "_GetWatchlist";
 #[derive(Default)]
 pub struct Library {
     tables: IndexMap<String, Schema>,
+    /// In one file's part of a library, the tables that it only adds columns to.
+    merged: HashSet<String>,
     functions: IndexMap<String, Arc<Function>>,
     watchlists: HashMap<String, Watchlist>,
     files_by_url: HashMap<String, PathBuf>,
@@ -34,6 +36,7 @@ pub struct Function {
     /// `(parameters) { body }`.
     pub text: Arc<str>,
     syntax: OnceLock<Result<Arc<ast::Function>>>,
+    is_let: bool,
 }
 
 #[derive(Default)]
@@ -110,10 +113,18 @@ impl Library {
 
     /// Returns the number of definitions.
     fn absorb(&mut self, other: Library) -> usize {
-        let Library { tables, functions, watchlists, files_by_url } = other;
+        let Library { tables, merged, functions, watchlists, files_by_url } = other;
         let count = tables.len() + functions.len() + watchlists.len() + files_by_url.len();
-        self.tables.extend(tables);
-        self.functions.extend(functions);
+        for (name, schema) in tables {
+            self.define_table(&name, &schema, merged.contains(&name));
+        }
+        for (name, function) in functions {
+            let clashes =
+                |known: &Arc<Function>| known.is_let && function.is_let && known.text != function.text;
+            let is_ambiguous = self.functions.get(&name).is_some_and(clashes);
+            let function = if is_ambiguous { Function::ambiguous(&name) } else { function };
+            self.functions.insert(name, function);
+        }
         self.files_by_url.extend(files_by_url);
         // A watchlist's rows and its key may be in different files.
         for (alias, Watchlist { content, key, .. }) in watchlists {
@@ -153,7 +164,7 @@ impl Library {
         for (url, file) in urls.filter_map(|(url, file)| Some((url, file.as_text()?))) {
             self.files_by_url.insert(url.to_string(), absolute(&document.path.with_file_name(&*file.text)));
         }
-        if let Some((alias, watchlist)) = watchlist(map) {
+        if let Some((alias, watchlist)) = watchlist(map, &document.path) {
             self.watchlists.insert(alias, watchlist);
         }
         definitions::table(map).map(|(name, schema)| self.tables.insert(name, schema)).is_some()
@@ -174,22 +185,28 @@ impl Library {
         parsed.errors.into_iter().next().map_or(Ok(()), Err)?;
         let text = |span: Span| script.get(span.start..span.end).unwrap_or_default();
         let written = |function: &ast::Function| {
-            Function::new(format!("{} {}", text(function.parameters_span), text(function.body_span)))
+            format!("{} {}", text(function.parameters_span), text(function.body_span))
         };
         for statement in &parsed.statements {
             match &statement.kind {
                 StatementKind::Let { name, value } => {
-                    self.functions.insert(name.text.clone(), Function::new(format!("() {{ {} }}", text(value.span))));
+                    self.functions.insert(name.text.clone(), Function::of_let(format!("() {{ {} }}", text(value.span))));
                 }
                 StatementKind::LetFunction { name, function } => {
-                    self.functions.insert(name.text.clone(), written(function));
+                    self.functions.insert(name.text.clone(), Function::of_let(written(function)));
                 }
                 StatementKind::Command(command) => match &command.kind {
                     CommandKind::DefineFunction { name, function, .. } => {
-                        self.functions.insert(name.text.clone(), written(function));
+                        self.functions.insert(name.text.clone(), Function::new(written(function)));
                     }
-                    CommandKind::CreateTables { tables, .. } => {
-                        tables.iter().for_each(|(name, columns)| self.merge_table(&name.text, columns))
+                    CommandKind::CreateTables { tables, merge } => {
+                        for (name, columns) in tables {
+                            if *merge && !self.tables.contains_key(&name.text) {
+                                self.merged.insert(name.text.clone());
+                            }
+                            let fields = columns.iter().map(|it| Field::new(&*it.name.text, it.ty));
+                            self.define_table(&name.text, &fields.collect(), *merge);
+                        }
                     }
                     _ => control.notify(format!(
                         "The library takes only tables and functions from `{}`; run its other commands as a query if \
@@ -203,16 +220,27 @@ impl Library {
         Ok(())
     }
 
-    fn merge_table(&mut self, name: &str, columns: &[ast::ColumnDeclaration]) {
-        let known = self.tables.entry(name.to_owned()).or_default();
-        let added = columns.iter().filter(|column| known.position(&column.name.text).is_none());
-        *known = known.iter().cloned().chain(added.map(|it| Field::new(&*it.name.text, it.ty))).collect();
+    fn define_table(&mut self, name: &str, schema: &Schema, merges: bool) {
+        let known = self.tables.get(name).filter(|_| merges).cloned().unwrap_or_default();
+        let added = schema.iter().filter(|field| known.position(&field.name).is_none());
+        self.tables.insert(name.to_owned(), known.iter().chain(added).cloned().collect());
     }
 }
 
 impl Function {
     pub fn new(text: String) -> Arc<Function> {
-        Arc::new(Function { text: text.into(), syntax: OnceLock::new() })
+        Arc::new(Function { text: text.into(), syntax: OnceLock::new(), is_let: false })
+    }
+
+    fn of_let(text: String) -> Arc<Function> {
+        Arc::new(Function { text: text.into(), syntax: OnceLock::new(), is_let: true })
+    }
+
+    /// Each file's functions mean their own file's `let`, so neither of two may simply win.
+    fn ambiguous(name: &str) -> Arc<Function> {
+        let error = Error::translation(format!("two files of the library have a different `let {name}`"));
+        let syntax = Err(error.hint("rename one, or move it into the function that uses it")).into();
+        Arc::new(Function { text: "".into(), syntax, is_let: true })
     }
 
     pub fn syntax(&self) -> Result<Arc<ast::Function>> {
@@ -221,13 +249,23 @@ impl Function {
 }
 
 /// An ARM resource, whose name ends with the alias, or a description that gives the alias itself.
-fn watchlist(resource: &Map) -> Option<(String, Watchlist)> {
+fn watchlist(resource: &Map, path: &Path) -> Option<(String, Watchlist)> {
     let properties = resource.map("properties").unwrap_or(resource);
     let key = Some(properties.text(&["itemsSearchKey"])?.to_owned());
     let name = properties.text(&["watchlistAlias"]).or(resource.text(&["name"]))?;
     let alias = name.rsplit('/').next()?.trim_end_matches(['\'', ')', ']']);
     let content = properties.embedded(&["rawContent"]).map(|csv| WatchlistContent::Csv(csv.text.clone()));
+    let content = content.or_else(|| only_csv(path.parent()?, alias).map(WatchlistContent::File));
     Some((alias.to_owned(), Watchlist { content, key, ..Watchlist::default() }))
+}
+
+/// Where a watchlist has a folder of its own, its rows may have any name, such as `data.csv`.
+fn only_csv(folder: &Path, alias: &str) -> Option<PathBuf> {
+    let folder = absolute(&folder.join("."));
+    let is_own = folder.file_name()?.eq_ignore_ascii_case(alias);
+    let all = if is_own { documents(&folder) } else { Vec::new() };
+    let mut files = all.into_iter().flatten().filter(|document| document.format == Format::Csv);
+    files.next().filter(|_| files.next().is_none()).map(|document| document.path)
 }
 
 /// A session may change its working folder after it has loaded the library.

@@ -106,10 +106,15 @@ fn described_rule(document: &Document, map: &Map, is_root: bool) -> Option<Rule>
     if let Some(FunctionDefinition { names, parameters, body }) = definitions::function(map) {
         return Some(Rule::new(document, names.first()?.clone(), body, RuleKind::Function(parameters)));
     }
-    let query = map.map("queryCondition").unwrap_or(map).embedded(&["query", "queryText"])?;
+    let is_scheduled = map.get("queryFrequency").is_some() && map.get("triggerOperator").is_some();
+    // A rule whose key is misspelt, or that has a list there, must not pass for another kind of file.
+    let lacking = map.embedded(&["queryFrequency"]).filter(|_| is_scheduled).map(Embedded::emptied);
+    let query =
+        map.map("queryCondition").unwrap_or(map).embedded(&["query", "queryText"]).cloned().or(lacking)?;
     let name = map.text(&["displayName", "name", "title"]);
     // Workbooks and data connectors also hold queries, with placeholders that only they fill.
-    if map.get("queryType").is_some() || name.is_none() && !is_root {
+    let is_of_workbook = map.text(&["queryType"]).is_some_and(|kind| kind.parse::<u32>().is_ok());
+    if is_of_workbook || !(name.is_some() || is_root || is_scheduled || map.get("severity").is_some()) {
         return None;
     }
     let alert = map.map("detectionAction").and_then(|action| action.map("alertTemplate")).unwrap_or(map);
@@ -119,12 +124,7 @@ fn described_rule(document: &Document, map: &Map, is_root: bool) -> Option<Rule>
         // Sentinel's own rules put quotes around a block of text.
         description: alert.text(&["description"]).unwrap_or("").trim_matches('\'').to_owned(),
         tactics: tactics.into_iter().filter_map(|it| Some(it.as_text()?.text.to_string())).collect(),
-        ..Rule::new(
-            document,
-            name.map_or_else(|| document.stem(), String::from),
-            query.clone(),
-            RuleKind::Deployed,
-        )
+        ..Rule::new(document, name.map_or_else(|| document.stem(), String::from), query, RuleKind::Deployed)
     })
 }
 

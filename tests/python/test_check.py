@@ -47,6 +47,8 @@ KEPT = {
     "powershell.json": json.dumps([{"DisplayName": "x", "Query": QUERY}], ensure_ascii=False),
     "labelled.md": f"# Café\n\n```sh\ncat x | sort\n```\n\n```KQL\n{QUERY}\n```\n",
     "bare.md": f"```\ncat x | sort\n```\n\n- An item\n  ```\n{INDENTED}\n  ```\n",
+    "borrowed.md": f"```C#\nvar a = b | c;\n```\n\n```C#\n{QUERY}\n```\n",
+    "repeated.yaml": f"rules:\n  a:\n    severity: Low\n    query: print 1\n    query: {QUOTED}",
     "quoted.md": "".join(f"> {line}\n" for line in ["~~~kusto", *QUERY.splitlines(), "~~~"]),
     "parser.yaml": f"ParserName: p\nParserParams:\n- Name: n\n  Type: long\nParserQuery: |\n{INDENTED}, n",
 }
@@ -84,6 +86,20 @@ def test_a_check_of_nothing_or_of_a_broken_file_fails(write):
         (2, "this is not valid JSON"),
         (1, "cannot read `absent.kql`"),
     ]
+
+
+def test_a_rule_is_found_even_if_its_mistake_hides_its_query(write):
+    write(
+        {
+            "a.yaml": "queryFrequency: 1h\ntriggerOperator: gt\nqeury: T",
+            "b.md": "```\nSigninLogs | wher a\n```",
+        }
+    )
+    assert [(each["path"], each["severity"]) for each in check("a.yaml", "b.md")] == [
+        ("a.yaml", "error"),
+        ("b.md", "error"),
+    ]
+    assert len(messages("T | where a = 1")) == 1
 
 
 def test_a_tree_that_is_deep_or_repeats_itself_is_read_quickly(write):
@@ -127,7 +143,7 @@ def test_unknown_names_are_errors_only_where_the_names_are_known(write):
         ("set query_now = 'latest'; T", "only kqlite has this statement"),
         ("set display_rows = 5; T", "only kqlite has this statement"),
         (".save 'a.db'", "only kqlite has this statement"),
-        ("let n = 1;", "only declarations"),
+        ("let n = 1;", "has no query"),
         ("let n = 1\n\nT", "blank line"),
         (r"T | where s matches regex '\w+'", "no such escape"),
         ("T | extend dynamic(s)", "holds only literals"),

@@ -48,6 +48,13 @@ RULES = [
     ("blind", "`UserAgent`", "SigninLogs | join kind=inner (print UserAgent = 'curl') on UserAgent"),
     ("blind", "`UserAgent`", "SigninLogs | partition by Type (where UserAgent has 'curl')"),
     ("blind", "`UserAgent`", "find in (SigninLogs) where UserAgent has 'curl'"),
+    ("blind", "`UserAgent`", "SigninLogs | where IPAddress in (SigninLogs | distinct UserAgent)"),
+    ("blind", "`UserAgent`", "SigninLogs | where IPAddress == toscalar(SigninLogs | project UserAgent)"),
+    ("blind", "`UserAgent`", "SigninLogs | distinct UserAgent | count | where Count > 1"),
+    ("blind", "`UserAgent`", "SigninLogs | where UserAgent has 'curl' | summarize count(), make_set(Id)"),
+    ("blind", "`Status`", "SigninLogs | evaluate bag_unpack(Status) | where column_ifexists('a', '') == 'x'"),
+    ("blind", "no `Own`", "SigninLogs | extend Own = column_ifexists('Own', '') | where Own == 'x'"),
+    ("blind", "watchlist `VIPs`", "SigninLogs | where IPAddress in (_GetWatchlist('VIPs') | project Own)"),
     ("blind", "`Status`", "SigninLogs | mv-apply s = Status on (where s.code == 1)"),
     ("blind", "`Status`", "SigninLogs | mv-apply s = Status on (summarize m = max(toint(s))) | where m > 1"),
     ("blind", "runs from 2021-05-01", "SigninLogs | where TimeGenerated < ago(30d)"),
@@ -58,7 +65,7 @@ RULES = [
         "watchlist `VIPs`",
         "SigninLogs | where IPAddress in (_GetWatchlist('VIPs') | project SearchKey)",
     ),
-    ("blind", "`{{Address}}`", "SigninLogs | where IPAddress == '{{Address}}'"),
+    ("blind", "`{{Address}}`", "SigninLogs | where IPAddress has '{{Address}}.1'"),
     ("failed", "Line 2: no column `Usr`", "SigninLogs\n| project Usr"),
     ("failed", "Line 1: expected", "SigninLogs | where )"),
     ("failed", "runs no commands", "print 1;\n.export to csv ('stolen.csv') <| SigninLogs"),
@@ -166,5 +173,7 @@ def test_a_second_hunt_replaces_its_own_files_and_no_others(write):
     for rules in (["a.kql", "b.kql"], ["b.kql"]):
         kqlite("hunt", "--out", "out", *rules)
     assert sorted(path.name for path in Path("out").iterdir()) == ["b-2.csv", "b.csv", "report.html"]
+    kqlite("hunt", "--out", "out", "--table", "T=out/b-*.csv", "a.kql")
+    assert Path("out/b-2.csv").exists()
     assert "not written by a hunt" in kqlite("hunt", "--out", "other", "a.kql", status=1)[1]
     assert Path("out/b.csv").read_text() == Path("other/report.html").read_text() == "mine"

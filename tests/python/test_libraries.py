@@ -138,6 +138,15 @@ def test_a_library_lies_between_the_session_and_the_workspace(write):
     assert rows("--library", "a", "--table", "SigninLogs=in.csv", "SigninLogs") == [[[7]]]
 
 
+def test_files_add_to_a_table_but_do_not_share_a_let_that_differs(write):
+    write({"lib/a.kql": ".create table T (a: long);\nlet d = 30d; let f = () { print d };"})
+    write({"lib/b.kql": ".create-merge table T (b: long);\nlet d = 1d;"})
+    client = Client(library="lib")
+    assert list(client.execute("T").schema) == ["a", "b"]
+    with pytest.raises(KqlError, match="a different `let d`"):
+        client.query("f")
+
+
 def test_a_broken_definition_troubles_only_what_needs_it(write):
     write(
         {
@@ -166,8 +175,8 @@ def test_a_watchlist_comes_from_a_table_a_file_or_the_workspaces_log(write):
     write(
         {
             "lib/VIPs.csv": "\ufeffName;Level\nann;01\n",
-            "lib/Keyed.csv": "Note,Name\nx,bob\n",
-            "lib/keys.yaml": "watchlistAlias: Keyed\nitemsSearchKey: Name",
+            "lib/Keyed/data.csv": "Note,Name\nx,bob\n",
+            "lib/Keyed/watchlist.yaml": "watchlistAlias: Keyed\nitemsSearchKey: Name",
             "lib/arm.json": json.dumps(
                 {"name": "[concat('w', '/Microsoft.SecurityInsights/Hosts')]", "properties": inline}
             ),
@@ -243,6 +252,8 @@ def test_records_take_the_tables_types_and_leave_the_rest_empty():
     [
         ({"Resulttype": "0"}, "did you mean `ResultType`"),
         ({"DurationMs": "long"}, "cannot hold `long`"),
+        ({"IsInteractive": 2}, "cannot hold `2`"),
+        ({"_BilledSize": 2**53 + 1}, "cannot hold"),
         ({"DurationMs": 1.5}, "cannot hold `1.5`"),
         ({"TimeGenerated": 1709812800}, "cannot hold"),
         ({"TimeGenerated": "03/07/2024"}, "cannot hold"),
@@ -254,6 +265,15 @@ def test_a_record_that_does_not_fit_changes_nothing(record, message):
     with pytest.raises(SchemaError, match=message):
         client.ingest("SigninLogs", [{"Id": "b"}, record])
     assert values(client, "SigninLogs | project Id") == [["a"]]
+
+
+def test_a_record_gets_no_time_that_would_hide_the_others():
+    client = Client(workspace="sentinel", now="latest")
+    client.ingest("DeviceEvents", [{"Timestamp": "2020-01-01"}, {"TimeGenerated": "2021-01-01"}, {}])
+    years = "DeviceEvents | project strcat(getyear(Timestamp), getyear(TimeGenerated))"
+    assert values(client, years) == [["20202020"], ["20212021"], [""]]
+    with pytest.raises(KqlError, match="did you mean `SigninLogs`"):
+        client.ingest("SignInLogs", [{"Id": "a"}])
 
 
 def test_a_frame_under_a_workspaces_name_keeps_its_further_columns():

@@ -6,6 +6,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use super::report;
+use crate::cli::tables::Assignment;
 use crate::error::{Error, Result};
 use crate::formats::{write_csv, write_json_lines};
 use crate::types::Table;
@@ -24,15 +25,23 @@ pub struct Folder {
 }
 
 impl Folder {
-    pub fn create(path: PathBuf, is_json: bool) -> Result<Folder> {
+    pub fn create(path: PathBuf, is_json: bool, inputs: &[Assignment]) -> Result<Folder> {
         fs::create_dir_all(&path).map_err(|error| cannot_write(&path, &error))?;
-        let earlier = match fs::read(path.join(REPORT)) {
+        let mut earlier = match fs::read(path.join(REPORT)) {
             Ok(html) => report::linked_files(&String::from_utf8_lossy(&html)).ok_or_else(|| {
                 Error::execution(format!("`{}` was not written by a hunt", path.join(REPORT).display()))
                     .hint("give `--out` another folder")
             })?,
             Err(_) => HashSet::new(),
         };
+        // A file that someone has edited since, or that this hunt reads, has become theirs.
+        let modified = |name: &str| fs::metadata(path.join(name)).and_then(|file| file.modified()).ok();
+        let read = inputs.iter().filter_map(|input| glob::glob(&input.value).ok()).flatten().flatten();
+        let read = Vec::from_iter(read.filter_map(|input| input.canonicalize().ok()));
+        let is_read = |name: &str| {
+            path.join(name).canonicalize().is_ok_and(|file| read.iter().any(|input| file.starts_with(input)))
+        };
+        earlier.retain(|name| modified(name) <= modified(REPORT) && !is_read(name));
         Ok(Folder { path, is_json, earlier, written: HashSet::new() })
     }
 

@@ -59,7 +59,8 @@ pub fn run(arguments: Arguments) -> Result<u8> {
     }
     let (session, files) = arguments.data.open(true, &control)?;
     let is_json = matches!(arguments.format, Format::Json | Format::Jsonl);
-    let mut folder = arguments.out.map(|path| Folder::create(path, is_json)).transpose()?;
+    let mut folder =
+        arguments.out.map(|path| Folder::create(path, is_json, &arguments.data.tables)).transpose()?;
 
     let (watch, count) = (Watch::new(&control, Duration::from_secs(arguments.timeout)), rules.len());
     let (mut tables, mut entries) = (LoadedTables(Default::default()), Vec::new());

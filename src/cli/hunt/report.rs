@@ -7,7 +7,7 @@ use std::fmt::Write;
 use quick_xml::escape::escape;
 
 use super::{Entry, count_of};
-use crate::display::{TableOptions, grouped, table_html};
+use crate::display::{TableOptions, counted, grouped, table_html};
 use crate::error::inert;
 use crate::session::Outcome;
 use crate::types::{Batch, Table, Value};
@@ -94,7 +94,7 @@ fn write_entry(Entry { rule, outcome, rows, reasons, previews }: &Entry, out: &m
     _ = write!(out, "<details class=\"rule\"><summary><span class=\"severity {severity}\">{severity}</span>");
     _ = write!(out, "<span class=\"name\">{}</span><span class=\"gist\">", text(&rule.name));
     match (outcome, reasons.first()) {
-        (Outcome::Found, _) => _ = write!(out, "{} row{}", grouped(rows), if *rows == 1 { "" } else { "s" }),
+        (Outcome::Found, _) => out.push_str(&counted(*rows, "row")),
         (_, reason) => out.push_str(&reason.map(|reason| with_code(reason)).unwrap_or_default()),
     }
     out.push_str("</span></summary>\n");

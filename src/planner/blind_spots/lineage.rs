@@ -79,6 +79,12 @@ fn ingredients<'p>(plan: &'p Plan, column: usize) -> Vec<Ingredient<'p>> {
                 if let Some(argument) = chosen_from(aggregation, position) {
                     return vec![value(input, argument)];
                 }
+                // A count of groups, as after `distinct`, depends on their keys.
+                if let Op::Aggregate { keys, .. } = &input.op
+                    && aggregation.arguments.is_empty()
+                {
+                    return (0..keys.len()).map(|key| part(input, &input.column(key))).collect();
+                }
                 return aggregation
                     .arguments
                     .iter()

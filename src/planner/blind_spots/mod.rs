@@ -16,6 +16,7 @@ use self::watched::{Check, Watched};
 use super::Planner;
 use crate::error::Result;
 use crate::functions::Pushdown;
+use crate::parser::ast;
 use crate::plan::{Expr, ExprKind, Op, Plan};
 use crate::runtime::Control;
 use crate::source::Source;
@@ -31,6 +32,8 @@ pub struct BlindSpots {
     clock: (Datetime, bool),
     /// Those that planning itself has found.
     noted: Coverage,
+    /// The last that `column_ifexists` did not find. Its default is folded, and leaves no column to watch.
+    pub(super) absent_column: Option<String>,
     /// Watch every table as closely as a workspace's.
     pub is_thorough: bool,
 }
@@ -57,8 +60,7 @@ impl Planner<'_> {
     pub(super) fn scan_table(&mut self, name: &str, source: Arc<dyn Source>) -> Plan {
         // A workspace's table may have been stored under another name.
         let has = |names: [&str; 2]| names.iter().all(|name| source.schema().position(name).is_some());
-        let is_of_workspace = self.blind_spots.is_thorough
-            || self.catalog.library().schema(name).is_some()
+        let is_of_workspace = self.catalog.library().schema(name).is_some()
             || has(["TimeGenerated", "Type"])
             || has(["Timestamp", "ReportId"])
             || self.workspace.is_some_and(|chosen| Workspace::having(name).any(|it| it == chosen));
@@ -70,7 +72,8 @@ impl Planner<'_> {
         self.scan_watched(Watched::new(name, source, true))
     }
 
-    fn scan_watched(&mut self, table: Watched) -> Plan {
+    fn scan_watched(&mut self, mut table: Watched) -> Plan {
+        table.is_examined |= self.blind_spots.is_thorough;
         let table = Arc::new(table);
         self.blind_spots.tables.push(table.clone());
         Plan::named_scan(&table.name, table.clone())
@@ -81,8 +84,15 @@ impl Planner<'_> {
             return Ok(());
         }
         self.watch_columns(input, condition)?;
+        let is_false = |it: &Expr| it.as_constant().is_some_and(|it| it.value().as_bool() != Some(true));
+        if let Some(absent) = self.blind_spots.absent_column.clone().filter(|_| self.blind_spots.is_thorough)
+            && condition.conjuncts().iter().any(is_false)
+        {
+            let finding = format!("A filter is never true where `column_ifexists` finds no `{absent}`");
+            self.blind_spots.note(finding, "if that matters, load a fuller export", self.control);
+        }
         let is_time = |column: usize| TIME_COLUMNS.contains(&&*input.schema[column].name);
-        let has_fixed_dates = self.blind_spots.tables().any(|table| table.is_of_workspace);
+        let has_fixed_dates = self.blind_spots.tables().any(|table| table.is_examined);
         let is_bound = |bound: &Expr| {
             bound.reads_clock
                 || has_fixed_dates
@@ -96,13 +106,13 @@ impl Planner<'_> {
 
     /// For an expression whose values decide which rows are kept.
     pub(super) fn watch_columns(&mut self, input: &Plan, expr: &Expr) -> Result<()> {
-        if self.only_binds() || !self.blind_spots.tables().any(|table| table.is_of_workspace) {
+        if self.only_binds() || !self.blind_spots.tables().any(|table| table.is_examined) {
             return Ok(());
         }
         for (leaf, column) in columns_of(expr, input).into_iter().flat_map(|it| leaves(input, it)) {
             match &leaf.op {
                 Op::Scan { source, .. } => {
-                    if let Some(table) = self.blind_spots.watcher_of(source).filter(|it| it.is_of_workspace) {
+                    if let Some(table) = self.blind_spots.watcher_of(source).filter(|it| it.is_examined) {
                         let condition = self.apply("isnotempty", vec![leaf.column(column)])?;
                         table.watch(Check { columns: vec![column], condition, is_period: false });
                     }
@@ -116,6 +126,15 @@ impl Planner<'_> {
         Ok(())
     }
 
+    /// The first column that a plugin names is the one that it works on.
+    pub(super) fn watch_subject(&mut self, input: &Plan, call: &ast::Call) -> Result<()> {
+        let subject = call.arguments.iter().find_map(|argument| match &argument.expr.kind {
+            ast::ExprKind::Name(name) => input.schema.position(name),
+            _ => None,
+        });
+        subject.map_or(Ok(()), |column| self.watch_columns(input, &input.column(column)))
+    }
+
     /// The `bounds` that read the same columns make one period.
     pub(super) fn watch_periods(&mut self, input: &Plan, bounds: impl IntoIterator<Item = Expr>) {
         let mut periods: IndexMap<Vec<usize>, Vec<Expr>> = IndexMap::new();
@@ -126,11 +145,11 @@ impl Planner<'_> {
             for (scan, condition) in lowered(input, Expr::new(ExprKind::And, bounds, Type::Bool)) {
                 if let Op::Scan { source, .. } = &scan.op
                     && let Some(table) = self.blind_spots.watcher_of(source)
-                    && (condition.reads_clock || table.is_of_workspace)
+                    && (condition.reads_clock || table.is_examined)
                 {
                     let columns = columns_of(&condition, scan);
                     let is_time = |&&column: &&usize| TIME_COLUMNS.contains(&&*scan.schema[column].name);
-                    if let Some(&column) = columns.iter().find(is_time).filter(|_| table.is_of_workspace) {
+                    if let Some(&column) = columns.iter().find(is_time).filter(|_| table.is_examined) {
                         table.watch_time(column);
                     }
                     table.watch(Check { columns, condition, is_period: true });
@@ -160,7 +179,7 @@ impl BlindSpots {
         let (mut coverage, mut empty_tables) = (Coverage::default(), IndexSet::new());
         for table in self.tables() {
             let Some(unmet) = table.unmet(control)? else {
-                empty_tables.extend(table.is_of_workspace.then_some(&*table.name));
+                empty_tables.extend(table.is_examined.then_some(&*table.name));
                 continue;
             };
             let mut empty_columns = IndexSet::new();

@@ -16,6 +16,8 @@ pub struct Watched {
     pub name: String,
     /// It has a workspace's columns whether or not its export did, and exists whether or not it was loaded.
     pub is_of_workspace: bool,
+    /// Whether to tell of its empty columns, and of its having no rows.
+    pub is_examined: bool,
     source: Arc<dyn Source>,
     /// Those that no row has met yet.
     unmet: Mutex<Vec<Check>>,
@@ -37,7 +39,16 @@ pub struct Check {
 impl Watched {
     pub fn new(name: &str, source: Arc<dyn Source>, is_of_workspace: bool) -> Watched {
         let (unmet, time, is_scanned, has_rows) = Default::default();
-        Watched { name: name.into(), is_of_workspace, source, unmet, time, is_scanned, has_rows }
+        Watched {
+            name: name.into(),
+            is_of_workspace,
+            is_examined: is_of_workspace,
+            source,
+            unmet,
+            time,
+            is_scanned,
+            has_rows,
+        }
     }
 
     pub fn columns(&self) -> &Schema {
@@ -65,7 +76,7 @@ impl Watched {
     /// The checks that no row of the table meets. `None` if the query read the table, and it has no rows.
     pub fn unmet(&self, control: &Control) -> Result<Option<Vec<Check>>> {
         let is_settled =
-            || lock(&self.unmet).is_empty() && (self.has_rows.load(Relaxed) || !self.is_of_workspace);
+            || lock(&self.unmet).is_empty() && (self.has_rows.load(Relaxed) || !self.is_examined);
         if !self.is_scanned.load(Relaxed) || is_settled() {
             return Ok(Some(Vec::new()));
         }
@@ -134,7 +145,7 @@ impl Source for Watched {
     fn scan<'a>(&'a self, demand: &Demand, control: &'a Control) -> Result<Stream<'a>> {
         self.is_scanned.store(true, Relaxed);
         let stream = self.source.scan(demand, control)?;
-        if !self.is_of_workspace && lock(&self.unmet).is_empty() {
+        if !self.is_examined && lock(&self.unmet).is_empty() {
             return Ok(stream);
         }
         let is_read = demand.columns.clone();

@@ -25,7 +25,13 @@ impl Planner<'_> {
         };
         let is_shipped =
             of_workspace.is_some() && (self.workspace.is_some() || Workspace::having(name).next().is_some());
-        let Some(table) = stored.or(of_workspace) else { return Ok(rows) };
+        let Some(table) = stored.or(of_workspace) else {
+            return match self.miscased_table(name)?.filter(|_| are_records) {
+                Some(meant) => Err(Error::table_not_found(name).hint(format!("did you mean `{meant}`?"))),
+                None => Ok(rows),
+            };
+        };
+        let has_times = TIME_COLUMNS.iter().any(|name| rows.schema.position(name).is_some());
 
         let mut columns = rows.columns();
         for (column, expr) in &mut columns {
@@ -40,13 +46,16 @@ impl Planner<'_> {
         if !(are_records && is_shipped) {
             return Ok(rows);
         }
-        // As in a workspace, a record that says nothing of its time has just happened.
-        let now = Expr::constant(Scalar::of(self.settings.now));
+        // As in a workspace, a record that says nothing of its time has just happened. Under 'latest', that would put
+        // it years after the others.
+        let times = TIME_COLUMNS.iter().filter_map(|name| rows.schema.position(name));
+        let times = Vec::from_iter(times.filter(|&position| rows.schema[position].ty == Type::Datetime));
+        let now = Some(Expr::constant(Scalar::of(self.settings.now)))
+            .filter(|_| !(self.clock.is_latest && has_times));
         let mut columns = rows.columns();
-        for (column, expr) in &mut columns {
-            if TIME_COLUMNS.contains(&&**column) && expr.ty == Type::Datetime {
-                *expr = self.apply("coalesce", vec![expr.clone(), now.clone()])?;
-            }
+        for &own in &times {
+            let given = [own].into_iter().chain(times.iter().copied()).map(|position| rows.column(position));
+            columns[own].1 = self.apply("coalesce", given.chain(now.clone()).collect())?;
         }
         Ok(rows.project(columns))
     }
@@ -80,7 +89,10 @@ fn converted(expr: Expr, field: Field, table: &str) -> Expr {
 
 /// Returns whether the value has one plain meaning in that type.
 fn push_exactly(value: Value, ty: Type, out: &mut ColumnBuilder) -> bool {
-    let is_same = |converted: Value| converted.compare(value).is_none_or(|ordering| ordering.is_eq());
+    let is_same = |converted: Value| {
+        let back = if value.ty().is_number() { converted.convert(value.ty()) } else { converted };
+        back.compare(value).is_none_or(|ordering| ordering.is_eq())
+    };
     match (value, ty) {
         _ if value.is_null() => out.push_null(),
         (Value::String(text), Type::Dynamic) => out.push_parsed(text),

@@ -124,6 +124,11 @@ impl Planner<'_> {
             return Ok(target(vec![schema], false));
         }
         if named.is_none() {
+            if let Some(meant) = self.miscased_table(name)? {
+                self.control.notify(format!(
+                    "`{name}` is not the table `{meant}`; spell it so if you meant that one."
+                ));
+            }
             return Ok(None);
         }
         let mut schemas = shipped.clone();

@@ -226,6 +226,10 @@ impl Planner<'_> {
 }
 
 fn unsupported(operator: &ast::Operator) -> Error {
+    // The parser has reported it.
+    if matches!(operator.kind, Kind::Error) {
+        return Error::undecided();
+    }
     Error::unsupported(format!("`{}` is not supported", operator.keyword.text))
         .hint(super::tables::ONE_DATABASE)
 }

@@ -110,6 +110,7 @@ impl Planner<'_> {
         let plugin = find(&call.name)?;
         let input = input.map(|input| self.with_named_columns(input, call));
         let input = input.as_ref();
+        input.map_or(Ok(()), |input| self.watch_subject(input, call))?;
         let invocation =
             Invocation { plugin, input, call, output: output.map(super::operators::schema).transpose()? };
         let results = match plugin.plan {

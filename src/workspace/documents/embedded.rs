@@ -33,6 +33,11 @@ impl Embedded {
         Embedded { text: file.clone(), file, parts, escapes: Escapes::None }
     }
 
+    /// No text, at this one's place.
+    pub fn emptied(&self) -> Embedded {
+        Embedded { text: "".into(), ..self.clone() }
+    }
+
     /// The line and the column in the file, from 1, of the byte at `offset` in the text.
     ///
     /// Indenting and folding change only white space, so the other characters can be counted off on both sides.

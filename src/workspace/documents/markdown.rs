@@ -29,7 +29,8 @@ pub fn fenced_queries(file: &Arc<str>) -> Vec<(Vec<String>, Embedded)> {
             Event::End(TagEnd::CodeBlock) => {
                 let is_query = match language.take().as_deref() {
                     Some("kql" | "kusto" | "csl") => true,
-                    Some("") => looks_like_kql(&text),
+                    // Before GitHub knew KQL, people borrowed another language's colours.
+                    Some("" | "c#" | "cs" | "csharp" | "sql" | "text" | "txt") => looks_like_kql(&text),
                     _ => false,
                 };
                 if is_query {

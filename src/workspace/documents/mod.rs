@@ -15,8 +15,9 @@ pub use embedded::Embedded;
 pub use markdown::fenced_queries;
 pub use tree::{Map, Node};
 
+use super::Workspace;
 use crate::error::{Error, Result, SourceText, Span};
-use crate::parser::{self, OPERATOR_KEYWORDS};
+use crate::parser::{self, OPERATOR_KEYWORDS, TokenKind};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Format {
@@ -130,10 +131,15 @@ fn malformed(format: &str, reason: impl std::fmt::Display, file: &str, offset: u
         .in_source(&SourceText::from(file))
 }
 
-/// For text that nothing labels: it is KQL as far as a `|` and an operator. What follows may have mistakes.
+/// For text that nothing labels, and that may have mistakes. It starts as a query does, or is KQL as far as a `|` and
+/// an operator.
 fn looks_like_kql(text: &str) -> bool {
-    let tokens = Vec::from_iter(parser::tokenize(text));
+    let tokens = Vec::from_iter(parser::tokenize(text).filter(|token| token.kind != TokenKind::Comment));
     let is_operator = |word: &str| OPERATOR_KEYWORDS.contains(&word);
     let pipe = tokens.windows(2).find(|pair| pair[0].text == "|" && is_operator(pair[1].text));
-    pipe.is_some_and(|pair| parser::is_incomplete(&text[..pair[0].span.end]))
+    match &tokens[..] {
+        [first, _, third, ..] if first.text == "let" && third.text == "=" => pipe.is_some(),
+        [first, second, ..] if second.text == "|" && Workspace::having(first.text).next().is_some() => true,
+        _ => pipe.is_some_and(|pair| parser::is_incomplete(&text[..pair[0].span.end])),
+    }
 }

@@ -53,9 +53,9 @@ impl Node {
 }
 
 impl Map {
-    /// Whatever its case, since each of Microsoft's tools has its own.
+    /// Whatever its case, since each of Microsoft's tools has its own. Of a repeated key, the last counts.
     pub fn get(&self, key: &str) -> Option<&Node> {
-        self.0.iter().find(|(name, _)| name.eq_ignore_ascii_case(key)).map(|(_, value)| value)
+        self.0.iter().rfind(|(name, _)| name.eq_ignore_ascii_case(key)).map(|(_, value)| value)
     }
 
     pub fn map(&self, key: &str) -> Option<&Map> {
