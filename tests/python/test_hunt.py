@@ -85,7 +85,7 @@ def test_each_rule_gets_its_outcome_whatever_the_others_do(write):
     rows = hunt(*CASE, "--now", "latest", "rules", status=1).values()
     for row, (outcome, reason, query) in zip(rows, RULES, strict=True):
         assert list(row) == ["Path", "Name", "Outcome", "Rows", "Reason"]
-        assert (query, row["Outcome"], row["Rows"] > 0) == (query, outcome, outcome == "found")
+        assert (row["Outcome"], row["Rows"] > 0) == (outcome, outcome == "found"), query
         assert reason in row["Reason"]
         assert bool(reason) == bool(row["Reason"]), query
     assert not Path("stolen.csv").exists()

@@ -79,18 +79,14 @@ fn ingredients<'p>(plan: &'p Plan, column: usize) -> Vec<Ingredient<'p>> {
                 if let Some(argument) = chosen_from(aggregation, position) {
                     return vec![value(input, argument)];
                 }
+                let read =
+                    aggregation.arguments.iter().chain(&aggregation.condition).map(|it| part(input, it));
                 // A count of groups, as after `distinct`, depends on their keys.
-                if let Op::Aggregate { keys, .. } = &input.op
-                    && aggregation.arguments.is_empty()
-                {
-                    return (0..keys.len()).map(|key| part(input, &input.column(key))).collect();
-                }
-                return aggregation
-                    .arguments
-                    .iter()
-                    .chain(&aggregation.condition)
-                    .map(|it| part(input, it))
-                    .collect();
+                let counted = grouping(input).filter(|_| aggregation.arguments.is_empty());
+                let keys = counted
+                    .into_iter()
+                    .flat_map(|(input, keys)| keys.iter().map(move |key| part(input, key)));
+                return read.chain(keys).collect();
             }
         },
         Op::Join(join) => {
@@ -132,6 +128,17 @@ fn within<'p>(input: &'p Plan, subquery: &'p Plan, column: usize) -> Vec<Ingredi
         |leaf: &Plan| matches!(leaf.op, Op::Subtable(_)) && leaf.schema.len() == input.schema.len();
     let read = leaves(subquery, column).into_iter().filter(|(leaf, _)| is_subtable(leaf));
     read.map(|(_, column)| Ingredient { input, expr: input.column(column), is_value: false }).collect()
+}
+
+/// The input and the keys of the `summarize` or `distinct` whose groups these rows are.
+fn grouping(mut plan: &Plan) -> Option<(&Plan, &[Expr])> {
+    loop {
+        match &plan.op {
+            Op::Aggregate { input, keys, .. } => return Some((input, keys)),
+            Op::Project { input, .. } | Op::Filter { input, .. } | Op::Sort { input, .. } => plan = input,
+            _ => return None,
+        }
+    }
 }
 
 /// The aggregation that yields a `result`, and which of its own results that is.
