@@ -7,6 +7,6 @@ mod table;
 mod words;
 
 pub use chart::*;
-pub use draw::Png;
+pub use draw::{Hover, HoverMark, HoverSeries, Png, Shape};
 pub use notices::{notices_html, notices_text};
 pub use table::{TableOptions, table_html, table_text};

@@ -1,6 +1,6 @@
 //! What a query's chart draws: its extremes, its anomalies, and the aggregates rather than their keys.
 
-use kqlite::display::{Body, Chart, Plot, Series, describe};
+use kqlite::display::{Body, Chart, Plot, Series, Shape, describe};
 use kqlite::runtime::Control;
 
 use crate::support;
@@ -170,5 +170,58 @@ fn other_numbers_are_still_drawn() {
         ("let A = T | summarize n = count() by bin(At, 2h); A | join A on At | render timechart", "n | n1"),
     ] {
         assert_eq!(names(&format!("{REQUESTS} {query}")), expected, "{query}");
+    }
+}
+
+/// Each mark as `series | x | value`.
+fn hovered(query: &str) -> Vec<String> {
+    let hover = chart(query).png().unwrap().hover;
+    let marks = hover.series.iter().flat_map(|one| std::iter::repeat(&one.name).zip(&one.marks));
+    marks
+        .map(|(name, mark)| format!("{name} | {} | {}", mark.x.as_deref().unwrap_or("-"), mark.value))
+        .collect()
+}
+
+#[test]
+fn hovering_gives_exact_values() {
+    let times = "datatable(At: datetime, n: long)
+        [datetime(2025-01-01 10:00:00.1234567), 9007199254740991, datetime(2025-01-02), 9007199254740993]";
+    assert_eq!(
+        hovered(&format!("{times} | render timechart")),
+        [
+            "n | 2025-01-01T10:00:00.1234567Z | 9007199254740991",
+            "n | 2025-01-02T00:00:00Z | ≈9007199254740992"
+        ]
+    );
+    let parts = "datatable(k: string, s: string, v: real) ['p', 'a', 0.1, 'p', 'b', 0.2, 'q', 'b', 0.7]";
+    for (render, expected) in [
+        ("stackedareachart with (xcolumn=k)", &["a | p | 0.1", "b | p | 0.2", "b | q | 0.7"][..]),
+        (
+            "barchart with (kind=stacked100)",
+            &["a | p | 0.1 (33.3%)", "b | p | 0.2 (66.7%)", "b | q | 0.7 (100.0%)"],
+        ),
+        ("linechart with (xcolumn=k, ymin=0.15)", &["b | p | 0.2", "b | q | 0.7"]),
+        ("piechart", &["q, b | - | 0.7 (70.0%)", "p, b | - | 0.2 (20.0%)", "p, a | - | 0.1 (10.0%)"]),
+    ] {
+        assert_eq!(hovered(&format!("{parts} | render {render}")), expected, "{render}");
+    }
+    assert_eq!(hovered("print Third = 1.0 / 3 | render card"), ["Third | - | 0.3333333333333333"]);
+    assert_eq!(
+        hovered("print k = 'a', Wait = 90s + 1tick | render columnchart"),
+        ["Wait | a | 00:01:30.0000001"]
+    );
+}
+
+#[test]
+fn hover_data_is_bounded_and_keeps_the_outlier() {
+    let rows = "range x from 1 to 60000 step 1 | project x, y = iff(x == 31234, 5000, x * 7919 % 1000)";
+    for render in ["linechart", "columnchart", "scatterchart"] {
+        let hover = chart(&format!("{rows} | render {render}")).png().unwrap().hover;
+        let marks = &hover.series[0].marks;
+        assert!(hover.thinned && (500..=3000).contains(&marks.len()), "{render}: {}", marks.len());
+        let outlier = marks.iter().find(|mark| mark.value == "5000").unwrap();
+        assert_eq!(outlier.x.as_deref(), Some("31234"));
+        let (Shape::Point([x, y]) | Shape::Rect([x, y, ..])) = outlier.shape else { panic!("a wedge") };
+        assert!((400.0..460.0).contains(&x) && y < 60.0, "{render}: {x}, {y}");
     }
 }

@@ -18,13 +18,15 @@ pub fn describe(table: &Table, settings: &Settings, notes: &mut Vec<String>) -> 
         notes.push(format!("Showing the first {MOST_CARDS} of {}.", counted(columns.len(), "column")));
     }
     let card = |&column: &usize| {
-        let value = match table.cells(column).next().unwrap_or_default() {
+        let cell = table.cells(column).next().unwrap_or_default();
+        let value = match cell {
             Value::Null if table.schema[column].ty != Type::String => "null".to_owned(),
             Value::Real(real) => amount(real),
             exact if exact.ty().is_number() => grouped(exact),
             other => label(other),
         };
-        Card { label: column_label(table, column), value }
+        let exact = if cell.is_null() { value.clone() } else { label(cell) };
+        Card { label: column_label(table, column), value, exact }
     };
     Body::Cards { cards: columns.iter().take(MOST_CARDS).map(card).collect() }
 }

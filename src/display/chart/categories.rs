@@ -34,6 +34,7 @@ pub fn keep_only(series: &mut Series, kept: &[usize]) {
     let stays = |(at, x): (usize, &f64)| Some((at, kept.binary_search(&(*x as usize)).ok()? as f64));
     let (positions, x): (Vec<usize>, Vec<f64>) = series.x.iter().enumerate().filter_map(stays).unzip();
     series.x = x;
+    series.readings = positions.iter().map(|&at| series.readings[at]).collect();
     for values in [&mut series.y].into_iter().chain(&mut series.base) {
         *values = positions.iter().map(|&at| values[at]).collect();
     }

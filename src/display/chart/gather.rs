@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::Unit;
 use super::roles::{Roles, items, values};
 use crate::display::words::{label, seconds};
-use crate::types::{Batch, Table, Value};
+use crate::types::{Batch, Datetime, Table, Value};
 
 /// A value as a place on a continuous axis, or NaN.
 #[inline]
@@ -76,6 +76,8 @@ pub struct Point {
     pub x: f64,
     pub y: f64,
     pub is_anomaly: bool,
+    /// The x on a datetime axis.
+    pub instant: Option<Datetime>,
 }
 
 /// Reads one series at a time, so that those that are not drawn never fill memory together.
@@ -131,11 +133,12 @@ impl<'a> SeriesReader<'a> {
     pub fn points(&mut self, group: usize, measure: usize) -> Vec<Point> {
         let (roles, categories) = (self.roles, &mut self.categories);
         let mut place = |value: Value<'a>| match (roles.x_unit, value) {
-            (Unit::Category, _) => categories.number([value].into_iter()) as f64,
-            (Unit::Datetime, Value::String(_)) => {
-                value.to_datetime().map_or(f64::NAN, |x| number(Value::Datetime(x)))
+            (Unit::Category, _) => (categories.number([value].into_iter()) as f64, None),
+            (Unit::Datetime, Value::String(_) | Value::Datetime(_)) => {
+                let instant = value.to_datetime();
+                (instant.map_or(f64::NAN, |x| number(Value::Datetime(x))), instant)
             }
-            _ => number(value),
+            _ => (number(value), None),
         };
         let is_set = |flag: Value| number(flag).abs() > 0.0;
         let mut points = Vec::new();
@@ -145,15 +148,17 @@ impl<'a> SeriesReader<'a> {
             let (x, y) = (roles.x.map(cell), cell(roles.measures[measure].0));
             let flag = roles.anomalies.get(measure).copied().map(cell);
             if !roles.in_arrays {
-                let x = x.map_or(row as f64, &mut place);
-                points.push(Point { x, y: number(y), is_anomaly: flag.is_some_and(is_set) });
+                let (x, instant) = x.map_or((row as f64, None), &mut place);
+                points.push(Point { x, y: number(y), is_anomaly: flag.is_some_and(is_set), instant });
                 continue;
             }
             let mut xs = x.map(items);
             let flags = flag.into_iter().flat_map(items).map(is_set).chain(repeat(false));
             for (index, (y, is_anomaly)) in items(y).zip(flags).enumerate() {
-                let x = xs.as_mut().map_or(index as f64, |xs| xs.next().map_or(f64::NAN, &mut place));
-                points.push(Point { x, y: number(y), is_anomaly });
+                let (x, instant) = xs
+                    .as_mut()
+                    .map_or((index as f64, None), |xs| xs.next().map_or((f64::NAN, None), &mut place));
+                points.push(Point { x, y: number(y), is_anomaly, instant });
             }
         }
         points

@@ -11,6 +11,7 @@ mod palette;
 mod pie;
 mod plot;
 mod points;
+mod readings;
 mod roles;
 mod selection;
 mod settings;

@@ -4,6 +4,8 @@
 
 use serde::{Serialize, Serializer};
 
+use crate::types::Datetime;
+
 #[derive(Clone, Debug, Serialize)]
 pub struct Chart {
     pub title: Option<String>,
@@ -111,12 +113,30 @@ pub struct Series {
     pub secondary: bool,
     /// Positions in `x` and `y` of the points to mark.
     pub anomalies: Vec<usize>,
+    /// One for each x.
+    #[serde(skip)]
+    pub readings: Vec<Reading>,
+    /// Of the readings' values.
+    #[serde(skip)]
+    pub unit: Unit,
+}
+
+/// What a point stands for, which its coordinates do not tell exactly.
+#[derive(Clone, Copy, Debug)]
+pub struct Reading {
+    /// The x on a datetime axis. As seconds in floating point, it loses its last digit.
+    pub instant: Option<Datetime>,
+    /// Added up and accumulated, but not stacked. NaN where the series has none.
+    pub value: f64,
 }
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Slice {
     pub label: String,
     pub value: f64,
+    /// The value with every digit.
+    #[serde(skip)]
+    pub exact: String,
     /// Of the whole pie, from 0 to 1.
     pub share: f64,
     pub color: Color,
@@ -127,6 +147,9 @@ pub struct Card {
     pub label: String,
     /// Formatted for reading.
     pub value: String,
+    /// The value with every digit.
+    #[serde(skip)]
+    pub exact: String,
 }
 
 /// `0xRRGGBB`, and `"#rrggbb"` in JSON.

@@ -3,6 +3,7 @@
 use super::axis::LARGEST;
 use super::gather::{Distinct, column_label, number};
 use super::palette::{OTHER, PALETTE};
+use super::readings::exact;
 use super::roles::Roles;
 use super::{Body, Slice, empty, kept_note, largest};
 use crate::display::words::counted;
@@ -12,7 +13,7 @@ use crate::types::Table;
 pub fn describe(table: &Table, roles: &Roles, notes: &mut Vec<String>) -> Body {
     let columns: Vec<usize> = roles.x.iter().chain(&roles.series).copied().collect();
     let (names, row_names) = Distinct::of_rows(table, &columns);
-    let measure = roles.measures[0].0;
+    let (measure, unit) = roles.measures[0];
     let mut sizes = vec![0.0; names.count()];
     for (name, size) in row_names.into_iter().zip(table.cells(measure).map(number)) {
         sizes[name] += if size.is_nan() { 0.0 } else { size };
@@ -32,7 +33,8 @@ pub fn describe(table: &Table, roles: &Roles, notes: &mut Vec<String>) -> Body {
     }
 
     let total: f64 = sizes.iter().sum();
-    let slice = |label, value, color| Slice { label, value, share: value / total, color };
+    let slice =
+        |label, value, color| Slice { label, value, exact: exact(value, unit), share: value / total, color };
     let has_other = sizes.len() > PALETTE.len();
     let mut kept = largest(&sizes, PALETTE.len() - usize::from(has_other));
     kept.sort_by(|&a, &b| sizes[b].total_cmp(&sizes[a]));

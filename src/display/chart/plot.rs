@@ -11,7 +11,7 @@ use super::roles::Roles;
 use super::selection::{Selected, Selector};
 use super::settings::{Settings, Split, Stacking};
 use super::stack::{all_x, combine};
-use super::{Axis, Body, Mark, Panel, Plot, Series, Unit, empty};
+use super::{Axis, Body, Mark, Panel, Plot, Reading, Series, Unit, empty};
 use crate::error::Result;
 use crate::types::Table;
 
@@ -79,7 +79,7 @@ impl Mark {
     }
 
     /// Whether it is drawn from zero to its value.
-    pub(super) fn is_filled(self) -> bool {
+    pub(crate) fn is_filled(self) -> bool {
         self.has_bars() || self == Mark::Area
     }
 }
@@ -109,7 +109,7 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    fn series(&mut self, Selected { name, color, mut points, is_loose, .. }: Selected) -> Series {
+    fn series(&mut self, Selected { name, color, mut points, is_loose, measure }: Selected) -> Series {
         let added_up = arrange(&mut points, &self.x, self.settings.adds_up(), &mut self.left_out);
         self.left_out.added_up |= added_up && PALETTE.contains(&color);
         if is_loose {
@@ -118,7 +118,10 @@ impl Builder<'_> {
         }
         let anomalies = (0..points.len()).filter(|&at| points[at].is_anomaly).collect();
         let (x, y) = points.iter().map(|point| (point.x, point.y)).unzip();
-        Series { name, color, x, y, base: None, secondary: false, anomalies }
+        let readings =
+            points.iter().map(|point| Reading { instant: point.instant, value: point.y }).collect();
+        let unit = self.roles.measures[measure].1;
+        Series { name, color, x, y, base: None, secondary: false, anomalies, readings, unit }
     }
 
     /// Accumulates and stacks, labels the categories, and makes gaps of what the y axis cannot show.

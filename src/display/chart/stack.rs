@@ -1,8 +1,7 @@
 //! The arithmetic on series: running totals and stacks.
 
-use super::Series;
 use super::settings::{Settings, Stacking};
-use super::{Mark, settings::Visualization};
+use super::{Mark, Reading, Series, settings::Visualization};
 
 /// Applies `accumulate` and `kind` to one panel's series. To be stacked, they must not repeat an x.
 pub fn combine(panel: &mut [Series], settings: &Settings) {
@@ -13,6 +12,7 @@ pub fn combine(panel: &mut [Series], settings: &Settings) {
     if settings.accumulate {
         for series in panel.iter_mut() {
             accumulate(&mut series.y, is_stacked);
+            series.readings.iter_mut().zip(&series.y).for_each(|(reading, total)| reading.value = *total);
         }
     }
     if is_stacked {
@@ -31,12 +31,16 @@ pub fn all_x<'a>(series: impl IntoIterator<Item = &'a Series>) -> Vec<f64> {
 
 /// Gives all the series the same x values, with gaps where they had none.
 fn align(panel: &mut [Series]) {
-    let all = all_x(&*panel);
+    let places = panel.iter().flat_map(|series| series.x.iter().zip(&series.readings));
+    let mut gaps: Vec<_> = places.map(|(x, reading)| (*x, Reading { value: f64::NAN, ..*reading })).collect();
+    gaps.sort_by(|a, b| a.0.total_cmp(&b.0));
+    gaps.dedup_by_key(|(x, _)| *x);
     for series in panel {
-        let mut own = series.x.iter().zip(&series.y).peekable();
-        series.y =
-            all.iter().map(|x| own.next_if(|(own, _)| *own == x).map_or(f64::NAN, |(_, y)| *y)).collect();
-        series.x.clone_from(&all);
+        let mut own = series.x.iter().zip(&series.readings).peekable();
+        let reading = |(x, gap): &(f64, Reading)| *own.next_if(|(own, _)| *own == x).map_or(gap, |own| own.1);
+        series.readings = gaps.iter().map(reading).collect();
+        series.x = gaps.iter().map(|(x, _)| *x).collect();
+        series.y = series.readings.iter().map(|reading| reading.value).collect();
     }
 }
 

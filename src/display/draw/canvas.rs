@@ -25,6 +25,23 @@ impl Rect {
         x >= self.left && x <= self.right && y >= self.top && y <= self.bottom
     }
 
+    /// The point of the rectangle that is nearest to this one.
+    pub fn nearest(self, (x, y): (f64, f64)) -> (f64, f64) {
+        (x.max(self.left).min(self.right), y.max(self.top).min(self.bottom))
+    }
+
+    /// The least rectangle that holds both.
+    pub fn joined(self, other: Rect) -> Rect {
+        let (left, top) = (self.left.min(other.left), self.top.min(other.top));
+        Rect { left, top, right: self.right.max(other.right), bottom: self.bottom.max(other.bottom) }
+    }
+
+    pub fn within(self, outer: Rect) -> Rect {
+        let ((left, top), (right, bottom)) =
+            (outer.nearest((self.left, self.top)), outer.nearest((self.right, self.bottom)));
+        Rect { left, top, right, bottom }
+    }
+
     fn pixels(self) -> [i32; 4] {
         [self.left, self.top, self.right, self.bottom].map(|edge| (edge * DENSITY).round() as i32)
     }

@@ -1,6 +1,7 @@
 //! Draws values, or a message, on tiles.
 
 use super::canvas::{Canvas, Rect};
+use super::hover::{Hover, Shape};
 use super::text::{Align, Style};
 use super::{INNER_WIDTH, LABEL, MARGIN, MUTED, TITLE, WIDTH};
 use crate::display::{Card, Color};
@@ -12,7 +13,7 @@ const GAP: f64 = 12.0;
 const MOST_ABREAST: usize = 4;
 
 /// Returns the y below the cards.
-pub fn draw(canvas: &mut Canvas, cards: &[Card], top: f64) -> f64 {
+pub fn draw(canvas: &mut Canvas, hover: &mut Hover, cards: &[Card], top: f64) -> f64 {
     let rows = cards.len().div_ceil(MOST_ABREAST).max(1);
     let abreast = cards.len().div_ceil(rows).max(1);
     let pitch = (INNER_WIDTH + GAP) / abreast as f64;
@@ -21,7 +22,9 @@ pub fn draw(canvas: &mut Canvas, cards: &[Card], top: f64) -> f64 {
         let (left, top) =
             (MARGIN + (at % abreast) as f64 * pitch, top + (at / abreast) as f64 * (HEIGHT + GAP));
         let middle = left + (pitch - GAP) / 2.0;
-        canvas.rect(Rect { left, top, right: left + pitch - GAP, bottom: top + HEIGHT }, TILE, 1.0);
+        let tile = Rect { left, top, right: left + pitch - GAP, bottom: top + HEIGHT };
+        canvas.rect(tile, TILE, 1.0);
+        hover.add_single(&card.label, None, Shape::rect(tile), card.exact.clone());
         let size = (TITLE.size * room / canvas.fonts.width(&card.value, TITLE)).clamp(12.0, 32.0);
         canvas.text_within(&card.value, Style { size, ..TITLE }, (middle, top + 40.0), Align::Middle, room);
         canvas.text_within(&card.label, CAPTION, (middle, top + 75.0), Align::Middle, room);

@@ -36,9 +36,7 @@ impl Frame<'_> {
                     Mark::Bar => Rect { bottom: self.area.bottom + 1.0, ..self.area },
                     _ => Rect { right: self.area.right + 1.0, ..self.area },
                 };
-                canvas.clipped(area, |canvas| {
-                    all.iter().enumerate().for_each(|(at, one)| self.bars(canvas, at, one))
-                });
+                canvas.clipped(area, |canvas| (0..all.len()).for_each(|index| self.bars(canvas, index)));
                 if let ([series], Unit::Category) = (&all[..], self.plot.x.unit) {
                     self.bar_values(canvas, series);
                 }
@@ -65,13 +63,24 @@ impl Frame<'_> {
     }
 
     #[inline]
-    fn point(&self, series: &Series, at: usize) -> (f64, f64) {
+    pub fn point(&self, series: &Series, at: usize) -> (f64, f64) {
         (self.x.at(series.x[at]), self.y_scale(series).at(series.y[at]))
     }
 
     fn points(&self, series: &Series) -> impl Iterator<Item = (f64, f64)> {
         let y = self.y_scale(series);
         (0..series.x.len()).map(move |at| (self.x.at(series.x[at]), y.at(series.y[at])))
+    }
+
+    /// Whether the series has a value there, and some of its mark is within the axes' limits.
+    pub fn shows(&self, series: &Series, at: usize) -> bool {
+        let (y, axis) = (series.y[at], self.y_scale(series).axis);
+        let base = series.base.as_ref().map_or(0.0, |base| base[at]);
+        let start = if self.plot.mark.is_filled() { base } else { y };
+        !(y.is_nan() || series.readings[at].value.is_nan())
+            && (self.plot.x.min..=self.plot.x.max).contains(&series.x[at])
+            && y.max(start) >= axis.min
+            && y.min(start) <= axis.max
     }
 
     /// Where a bar or an area starts.
@@ -149,32 +158,35 @@ impl Frame<'_> {
         self.dots(canvas, extremes, 2.0, series.color, 1.0);
     }
 
-    fn bars(&self, canvas: &mut Canvas, index: usize, series: &Series) {
-        let (index, abreast) = if self.plot.stacked { (0, 1) } else { (index, self.panel.series.len()) };
+    /// The bar of the panel's series `index`.
+    pub fn bar(&self, index: usize, at: usize) -> Rect {
+        let series = &self.panel.series[index];
+        let (slot, abreast) = if self.plot.stacked { (0, 1) } else { (index, self.panel.series.len()) };
         let group = self.x.length_of(self.plot.bar_width).min(90.0 * abreast as f64);
         let width = (group / abreast as f64).max(1.0 / DENSITY);
-        let offset = index as f64 * group / abreast as f64 - group / 2.0;
         let gap = if abreast > 1 && width > 5.0 { 1.0 } else { 0.0 };
-        // Each is a start across the bar and its two ends. Those that start in one pixel become one.
-        let mut bars: Vec<[f64; 3]> = Vec::new();
-        for (at, (x, y)) in self.points(series).enumerate() {
-            let (start, base) = (((x + offset) * DENSITY).round() / DENSITY, self.base(series, at));
+        let ((x, y), base) = (self.point(series, at), self.base(series, at));
+        let start = ((x + slot as f64 * group / abreast as f64 - group / 2.0) * DENSITY).round() / DENSITY;
+        let (end, low, high) = (start + width - gap, y.min(base), y.max(base));
+        match self.plot.mark {
+            Mark::Bar => Rect { left: low, top: start, right: high, bottom: end },
+            _ => Rect { left: start, top: low, right: end, bottom: high },
+        }
+    }
+
+    fn bars(&self, canvas: &mut Canvas, index: usize) {
+        let series = &self.panel.series[index];
+        let start = |bar: &Rect| if self.plot.mark == Mark::Bar { bar.top } else { bar.left };
+        // Those that start in one pixel become one.
+        let mut bars: Vec<Rect> = Vec::new();
+        for bar in (0..series.x.len()).map(|at| self.bar(index, at)) {
             match bars.last_mut() {
-                _ if y.is_nan() || y == base => {}
-                Some([last, low, high]) if *last == start => {
-                    (*low, *high) = (low.min(y.min(base)), high.max(y.max(base)))
-                }
-                _ => bars.push([start, y.min(base), y.max(base)]),
+                _ if bar.left == bar.right || bar.top == bar.bottom => {}
+                Some(last) if start(last) == start(&bar) => *last = last.joined(bar),
+                _ => bars.push(bar),
             }
         }
-        for [start, low, high] in bars {
-            let end = start + width - gap;
-            let rect = match self.plot.mark {
-                Mark::Bar => Rect { left: low, top: start, right: high, bottom: end },
-                _ => Rect { left: start, top: low, right: end, bottom: high },
-            };
-            canvas.rect(rect, series.color, 1.0);
-        }
+        bars.into_iter().for_each(|bar| canvas.rect(bar, series.color, 1.0));
     }
 
     /// Writes each bar's value beyond its end, or else inside it. Columns get values only if all fit.

@@ -4,6 +4,7 @@ mod axes;
 mod band;
 mod canvas;
 mod cards;
+mod hover;
 mod marks;
 mod pie;
 mod plot;
@@ -14,6 +15,7 @@ mod time_ticks;
 use super::{Body, Chart, Color, Plot};
 use crate::error::{Error, Result};
 use canvas::{Canvas, DENSITY, Rect};
+pub use hover::{Hover, HoverMark, HoverSeries, Shape};
 use text::{Align, Fonts, Style};
 
 const WIDTH: f64 = 800.0;
@@ -41,20 +43,24 @@ pub struct Png {
     /// In CSS pixels. The image has twice as many each way.
     pub width: u32,
     pub height: u32,
+    pub hover: Hover,
 }
 
 impl Chart {
     pub fn png(&self) -> Result<Png> {
         let size = ((WIDTH * DENSITY) as u32, (MOST_HEIGHT * DENSITY) as u32);
         let mut pixels = vec![u8::MAX; 3 * (size.0 * size.1) as usize];
-        let height = self.draw(&mut Canvas::new(&mut pixels, size, Fonts::load()?)).ceil().min(MOST_HEIGHT);
+        let mut hover = Hover::default();
+        let mut canvas = Canvas::new(&mut pixels, size, Fonts::load()?);
+        let height = self.draw(&mut canvas, &mut hover).ceil().min(MOST_HEIGHT);
+        drop(canvas);
         let rows = (height * DENSITY) as u32;
         let bytes = encode(&pixels[..3 * (size.0 * rows) as usize], size.0, rows).map_err(Error::internal)?;
-        Ok(Png { bytes, width: WIDTH as u32, height: height as u32 })
+        Ok(Png { bytes, width: WIDTH as u32, height: height as u32, hover })
     }
 
     /// Returns the height used, as each part returns the y below it.
-    fn draw(&self, canvas: &mut Canvas) -> f64 {
+    fn draw(&self, canvas: &mut Canvas, hover: &mut Hover) -> f64 {
         let mut y = MARGIN;
         if let Some(title) = &self.title {
             for line in canvas.fonts.wrap(title, TITLE, INNER_WIDTH) {
@@ -66,10 +72,10 @@ impl Chart {
         y = match &self.body {
             Body::Plot(plot) => {
                 let top = if self.legend { legend(canvas, plot, y) } else { y };
-                plot::draw(canvas, plot, top)
+                plot::draw(canvas, hover, plot, top)
             }
-            Body::Pie { slices } => pie::draw(canvas, slices, self.legend, y),
-            Body::Cards { cards } => cards::draw(canvas, cards, y),
+            Body::Pie { slices } => pie::draw(canvas, hover, slices, self.legend, y),
+            Body::Cards { cards } => cards::draw(canvas, hover, cards, y),
             Body::Empty { message } => cards::draw_message(canvas, message, y),
         };
         let font_note =

@@ -3,6 +3,7 @@
 use std::f64::consts::{FRAC_PI_2, TAU};
 
 use super::canvas::{Canvas, DENSITY};
+use super::hover::{Hover, Shape};
 use super::text::{Align, Style};
 use super::{HEADING, INK, LABEL, LINE, MARGIN, MUTED, WHITE, WIDTH, swatch};
 use crate::display::words::{amount, percent};
@@ -18,7 +19,7 @@ const LEGEND_GAP: f64 = 40.0;
 const LEAST_LABELLED: f64 = 0.07;
 
 /// Returns the y below the pie.
-pub fn draw(canvas: &mut Canvas, slices: &[Slice], has_legend: bool, top: f64) -> f64 {
+pub fn draw(canvas: &mut Canvas, hover: &mut Hover, slices: &[Slice], has_legend: bool, top: f64) -> f64 {
     let values: Vec<String> = slices.iter().map(|slice| amount(slice.value)).collect();
     let numbers_width = LINE + canvas.fonts.widest(&values, LABEL) + SHARE_WIDTH;
     let name_room = WIDTH - 2.0 * (MARGIN + RADIUS) - LEGEND_GAP - LINE - numbers_width;
@@ -26,6 +27,14 @@ pub fn draw(canvas: &mut Canvas, slices: &[Slice], has_legend: bool, top: f64) -
     let legend_width = if has_legend { LEGEND_GAP + LINE + name_width + numbers_width } else { 0.0 };
     let centre = (((WIDTH - legend_width) / 2.0).round(), top + RADIUS + 4.0);
     disc(canvas, slices, centre);
+    let mut start = 0.0;
+    for slice in slices {
+        let end = start + 360.0 * slice.share;
+        let wedge = Shape::Wedge([centre.0, centre.1, RADIUS, start, end]);
+        let value = format!("{} ({})", slice.exact, percent(slice.share));
+        hover.add_single(&slice.label, Some(slice.color), wedge, value);
+        start = end;
+    }
 
     let (left, right) = (centre.0 + RADIUS + LEGEND_GAP, centre.0 + RADIUS + legend_width);
     for (row, (slice, value)) in slices.iter().zip(&values).enumerate().filter(|_| has_legend) {

@@ -2,6 +2,7 @@
 
 use super::axes::{BottomLabels, Scale, SideLabels};
 use super::canvas::{Canvas, Rect};
+use super::hover::Hover;
 use super::marks::Frame;
 use super::text::Align;
 use super::{HEADING, LINE, MARGIN, RULE, WIDTH};
@@ -15,15 +16,15 @@ const PANEL_GAP: f64 = 24.0;
 const EDGE: f64 = 6.0;
 
 /// Returns the y below the plot.
-pub fn draw(canvas: &mut Canvas, plot: &Plot, top: f64) -> f64 {
+pub fn draw(canvas: &mut Canvas, hover: &mut Hover, plot: &Plot, top: f64) -> f64 {
     if plot.mark == Mark::Bar {
-        side_by_side(canvas, plot, top)
+        side_by_side(canvas, hover, plot, top)
     } else {
-        one_above_another(canvas, plot, top)
+        one_above_another(canvas, hover, plot, top)
     }
 }
 
-fn one_above_another(canvas: &mut Canvas, plot: &Plot, top: f64) -> f64 {
+fn one_above_another(canvas: &mut Canvas, hover: &mut Hover, plot: &Plot, top: f64) -> f64 {
     let height = (HEIGHT / plot.panels.len() as f64).max(LEAST_PANEL_HEIGHT).round();
     let side = |axis| SideLabels::new(canvas, axis, height, usize::MAX);
     let sides: Vec<_> =
@@ -53,12 +54,14 @@ fn one_above_another(canvas: &mut Canvas, plot: &Plot, top: f64) -> f64 {
         if panel.y.min < 0.0 && panel.y.max >= 0.0 {
             canvas.horizontal_rule(left, right, y.at(0.0), RULE);
         }
-        Frame { plot, panel, area, x, y, y2 }.draw(canvas);
+        let frame = Frame { plot, panel, area, x, y, y2 };
+        frame.draw(canvas);
+        hover.add_panel(&frame);
     }
     x_labels.draw(canvas, area)
 }
 
-fn side_by_side(canvas: &mut Canvas, plot: &Plot, top: f64) -> f64 {
+fn side_by_side(canvas: &mut Canvas, hover: &mut Hover, plot: &Plot, top: f64) -> f64 {
     let abreast =
         if plot.stacked { 1 } else { plot.panels.iter().map(|panel| panel.series.len()).max().unwrap_or(1) };
     let height = match plot.x.categories.len() as f64 {
@@ -91,7 +94,9 @@ fn side_by_side(canvas: &mut Canvas, plot: &Plot, top: f64) -> f64 {
         );
         y_labels.draw_grid(canvas, area);
         canvas.vertical_rule(y.at(0.0).clamp(area.left, area.right), area.top, area.bottom, RULE);
-        Frame { plot, panel, area, x, y, y2: None }.draw(canvas);
+        let frame = Frame { plot, panel, area, x, y, y2: None };
+        frame.draw(canvas);
+        hover.add_panel(&frame);
         bottom = bottom.max(y_labels.draw(canvas, area));
     }
     bottom

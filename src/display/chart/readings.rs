@@ -1,0 +1,33 @@
+//! A point's own x and value in words, with every digit.
+
+use super::{Axis, Series, Unit};
+use crate::display::words::label;
+use crate::types::{Timespan, Value};
+
+/// From here on, floating point skips whole numbers.
+const FIRST_INEXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+
+impl Series {
+    pub(crate) fn x_text(&self, at: usize, axis: &Axis) -> String {
+        match self.readings[at].instant {
+            Some(instant) => label(Value::Datetime(instant)),
+            None if axis.unit == Unit::Category => axis.categories[self.x[at] as usize].clone(),
+            None => exact(self.x[at], axis.unit),
+        }
+    }
+
+    pub(crate) fn value_text(&self, at: usize) -> String {
+        exact(self.readings[at].value, self.unit)
+    }
+}
+
+/// As a table shows it. A whole number that floating point may have rounded starts with `≈`.
+pub fn exact(number: f64, unit: Unit) -> String {
+    let whole = if unit == Unit::Timespan { (number * Timespan::SECOND as f64).round() } else { number };
+    let text = match unit {
+        Unit::Timespan => label(Value::Timespan(Timespan(whole as i64))),
+        Unit::Integer => (whole + 0.0).to_string(),
+        _ => return label(Value::Real(number)),
+    };
+    if whole.abs() < FIRST_INEXACT { text } else { format!("≈{text}") }
+}
