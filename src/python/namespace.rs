@@ -50,17 +50,27 @@ impl<'c> Lender<'c> {
     pub fn with<T>(
         script: Option<&'c str>,
         control: &'c Control,
-        mut work: impl FnMut(&Lender) -> Result<T>,
+        work: impl FnMut(&Lender) -> Result<T>,
+    ) -> Result<T> {
+        Lender::checked(script, control, work, Result::is_err)?
+    }
+
+    /// As [`Lender::with`], for work that has something to give even when it fails.
+    pub fn checked<T>(
+        script: Option<&'c str>,
+        control: &'c Control,
+        mut work: impl FnMut(&Lender) -> T,
+        has_failed: impl Fn(&T) -> bool,
     ) -> Result<T> {
         let lender = |is_second_try| Lender { script, is_second_try, ..Lender::guessing(control) };
         let first = lender(false);
         let outcome = work(&first);
         for frame in first.frames.take() {
-            if frame.misled(script.unwrap_or(""), outcome.is_err(), control)? {
-                return work(&lender(true));
+            if frame.misled(script.unwrap_or(""), has_failed(&outcome), control)? {
+                return Ok(work(&lender(true)));
             }
         }
-        outcome
+        Ok(outcome)
     }
 
     fn terms(&self) -> Terms {

@@ -49,6 +49,23 @@ impl PySession {
         self.with(py, move |session, control| run(session, &text, &namespace, control))
     }
 
+    /// Like `run`, but returns the exception, after the results of the statements before it.
+    fn run_until_error(
+        &self,
+        py: Python,
+        text: String,
+        namespace: Py<PyAny>,
+    ) -> (Vec<PyOutput>, Option<PyErr>) {
+        // An interrupt discards what the work returns.
+        let (finished, outputs) = std::sync::mpsc::channel();
+        let outcome = self.with(py, move |session, control| {
+            let (outputs, outcome) = run_until_error(session, &text, &namespace, control)?;
+            drop(finished.send(outputs));
+            outcome
+        });
+        (outputs.try_recv().unwrap_or_default(), outcome.err())
+    }
+
     /// The range of code points to replace, and each completion's text and kind.
     fn complete(&self, py: Python, text: String, cursor: usize, namespace: Py<PyAny>) -> PyResult<Offered> {
         self.with(py, move |session, control| {
@@ -133,15 +150,27 @@ impl PySession {
 }
 
 fn run(session: &Session, text: &str, namespace: &Py<PyAny>, control: &Control) -> Result<Vec<PyOutput>> {
-    Lender::with(Some(text), control, |lender| {
+    let (outputs, outcome) = run_until_error(session, text, namespace, control)?;
+    outcome.map(|()| outputs)
+}
+
+fn run_until_error(
+    session: &Session,
+    text: &str,
+    namespace: &Py<PyAny>,
+    control: &Control,
+) -> Result<(Vec<PyOutput>, Result<()>)> {
+    let work = |lender: &Lender| {
         let environment = Namespace::new(namespace, lender);
         let mut outputs = Vec::new();
-        session.run(text, Request { control, environment: Some(&environment) }, &mut |output| {
-            outputs.push(PyOutput::new(output, lender.has_lent_frames()));
-            Ok(())
-        })?;
-        Ok(outputs)
-    })
+        let outcome =
+            session.run(text, Request { control, environment: Some(&environment) }, &mut |output| {
+                outputs.push(PyOutput::new(output, lender.has_lent_frames()));
+                Ok(())
+            });
+        (outputs, outcome)
+    };
+    Lender::checked(Some(text), control, work, |(_, outcome)| outcome.is_err())
 }
 
 fn store_mode(append: bool) -> StoreMode {
