@@ -1,4 +1,4 @@
-"""The `kqlite` command, and `python -m kqlite`, which is how Jupyter starts the kernel."""
+"""The `kqlite` command, and `python -m kqlite`."""
 
 import os
 import sys

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ._frame import Frame
 from ._native import Output, Session
-from ._result import Result, last_output
+from ._result import Bundle, Result, last_output, table_bundle
 from ._tables import Namespace, TableData, Tabular, describe, is_polars
 
 if TYPE_CHECKING:
@@ -32,6 +32,10 @@ class Editable(Tabular):
         conversion = self._converted()
         return conversion.unedited if conversion.lent is None else conversion.lent
 
+    def bundle(self, notices: list[str]) -> Bundle:
+        """The kernel's table of the rows as they are now."""
+        return table_bundle(self._converted().rows, notices, _rows(self))
+
     def _table(self) -> Frame | Output:
         if self._conversion is None or self._conversion.lent is None:
             return describe(self._data)
@@ -41,10 +45,7 @@ class Editable(Tabular):
         if self._conversion is None or self._is_stale():
             # A Polars frame can change in place. Its clone cannot, and shares its memory.
             self._converted_polars = self._data.clone() if is_polars(self._data) else None
-            rows = describe(self._data)
-            if not isinstance(rows, Output):
-                rows = last_output(Session.run_once("kusto", "self", Namespace({"self": self._data}, {})))
-            self._conversion = _Conversion(rows)
+            self._conversion = _Conversion(_rows(self._data))
         return self._conversion
 
     def _is_stale(self) -> bool:
@@ -60,12 +61,12 @@ class _Conversion:
     """
 
     def __init__(self, rows: Output) -> None:
-        self._rows = rows
+        self.rows = rows
         self.lent: pd.DataFrame | None = None
 
     @cached_property
     def unedited(self) -> pd.DataFrame:
-        return Result(self._rows).to_pandas()
+        return Result(self.rows).to_pandas()
 
     def lend(self) -> pd.DataFrame:
         if self.lent is None:
@@ -76,20 +77,20 @@ class _Conversion:
 
     def table(self) -> Frame | Output:
         if self.lent is None:
-            return self._rows
+            return self.rows
         from ._from_pandas import describe_pandas
 
         edited = describe_pandas(self.lent)
         names = [column.name for column in edited.columns]
         unchanged = {
             name: place
-            for place, (name, ty) in enumerate(self._rows.schema)
+            for place, (name, ty) in enumerate(self.rows.schema)
             if names.count(name) == 1
             and name in self.lent.columns
             and _same_pandas(self.unedited[name], self.lent[name], ty)
         }
         if names == list(unchanged) == list(self.unedited.columns):
-            return self._rows
+            return self.rows
         exact = self._exact
         sources = [
             (exact, unchanged[name]) if name in unchanged else (edited, place)
@@ -106,7 +107,14 @@ class _Conversion:
     def _exact(self) -> Frame:
         from ._from_arrow import describe_arrow
 
-        return describe_arrow(Result(self._rows).to_arrow())
+        return describe_arrow(Result(self.rows).to_arrow())
+
+
+def _rows(data: TableData) -> Output:
+    rows = describe(data)
+    if isinstance(rows, Output):
+        return rows
+    return last_output(Session.run_once("kusto", "self", Namespace({"self": data}, {})))
 
 
 def _same_pandas(before: pd.Series[Any], now: pd.Series[Any], ty: str) -> bool:

@@ -6,9 +6,10 @@ import base64
 import html
 import json
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ._errors import missing_package
+from ._frame import Frame
 from ._native import Output, notices_html, notices_text
 from ._tables import Tabular
 
@@ -18,9 +19,32 @@ if TYPE_CHECKING:
     import pyarrow as pa
     from matplotlib.figure import Figure
 
+Bundle: TypeAlias = tuple[dict[str, Any], dict[str, Any]]
+"""A notebook output's data and metadata, each by MIME type."""
 
-class Result(Tabular):
+
+class NotADataFrame(Tabular):
+    """Tells whoever calls a DataFrame's method on it where the DataFrame is."""
+
+    _DATAFRAME = "df"
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> object:
+            problem = f"{type(self).__name__!r} object has no attribute {name!r}"
+            # Notebooks and libraries probe for private names, and must not load pandas by it.
+            if not name.startswith("_") and not hasattr(type(self), name):
+                import pandas as pd
+
+                if hasattr(pd.DataFrame, name) or name in column_names(self._table()):
+                    problem += f"; for the pandas DataFrame's, write .{self._DATAFRAME}.{name}"
+            raise AttributeError(problem, name=name, obj=self)
+
+
+class Result(NotADataFrame):
     """A query's rows, still in KQL's types. It can be converted any number of times, or queried."""
+
+    _DATAFRAME = "to_pandas()"
 
     def __init__(self, output: Output) -> None:
         self._output = output
@@ -67,11 +91,14 @@ class Result(Tabular):
     def _repr_html_(self) -> str:
         return self._output.html() + notices_html(self.notices)
 
+    def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> Bundle:
+        return table_bundle(self._output, self.notices)
+
     def _table(self) -> Output:
         return self._output
 
 
-class RenderResult(Tabular):
+class RenderResult(NotADataFrame):
     """The outcome of `render`: a chart, which a notebook shows, and the rows behind it."""
 
     def __init__(self, output: Output) -> None:
@@ -98,29 +125,67 @@ class RenderResult(Tabular):
         return _figure.draw_chart(json.loads(self._chart_json))
 
     @cached_property
-    def _picture(self) -> tuple[bytes, int, int, str] | None:
-        return self._output.png()
+    def _drawn(self) -> Bundle | None:
+        text = self._output.chart_bundle()
+        return None if text is None else _parse_bundle(text)
+
+    def _picture(self) -> Bundle | None:
+        """`None` for `render table`."""
+        return self._drawn
+
+    def _summary(self) -> str:
+        return f"<RenderResult: {self._output.visualization} of {self._output.rows:,} rows>"
 
     def __repr__(self) -> str:
-        summary = f"<RenderResult: {self._output.visualization} of {self._output.rows:,} rows>"
-        return with_notices(summary, self.notices)
+        return with_notices(self._summary(), self.notices)
 
     def _repr_png_(self) -> tuple[bytes, dict[str, Any]] | None:
-        if self._picture is None:
+        if (picture := self._picture()) is None:
             return None
-        png, width, height, _ = self._picture
-        return png, {"width": width, "height": height}
+        data, metadata = picture
+        return base64.b64decode(data["image/png"]), dict(metadata["image/png"])
 
     def _repr_html_(self) -> str:
-        if self._picture is None:
+        if (picture := self._picture()) is None:
             return self._output.html() + notices_html(self.notices)
-        png, width, _, description = self._picture
-        source = "data:image/png;base64," + base64.b64encode(png).decode()
-        image = f'<img src="{source}" width="{width}" alt="{html.escape(description)}">'
+        png, about = (part["image/png"] for part in picture)
+        image = f'<img src="data:image/png;base64,{png}" width="{about["width"]}" alt="{html.escape(about["alt"])}">'
         return image + notices_html(self.notices)
+
+    def _ipython_display_(self) -> None:
+        """Shows what the kernel would. An export would prefer `_repr_html_`, and its sanitizer spoils an `<img>`."""
+        from IPython.display import publish_display_data
+
+        if (picture := self._picture()) is None:
+            publish_display_data(*table_bundle(self._output, self.notices))
+        else:
+            data, metadata = picture
+            publish_display_data(data | {"text/plain": self._summary()}, metadata)
+            show_notices(self.notices)
 
     def _table(self) -> Output:
         return self._output
+
+
+def table_bundle(output: Output, notices: list[str], rows: Output | None = None) -> Bundle:
+    """The kernel's table. `rows` take the place of the output's own, as after an edit."""
+    return _parse_bundle(output.table_bundle(notices, rows))
+
+
+def _parse_bundle(text: str) -> Bundle:
+    bundle = json.loads(text)
+    return bundle["data"], bundle["metadata"]
+
+
+def show_notices(notices: list[str]) -> None:
+    from IPython.display import publish_display_data
+
+    if notices:
+        publish_display_data({"text/html": notices_html(notices), "text/plain": notices_text(notices)})
+
+
+def column_names(table: Frame | Output) -> set[str]:
+    return {name for name, *_ in (table.schema if isinstance(table, Output) else table.columns)}
 
 
 def with_notices(text: str, notices: list[str]) -> str:

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, TypeAlias
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ._client import Dialect, Parameters, parameter_values
 from ._editable import Editable
+from ._errors import KqlError
 from ._frame import Frame
 from ._native import Output, Session, notices_html, quote_name, quote_string
-from ._result import RenderResult, Result, last_output, with_notices
-from ._tables import Namespace, TableData, Tabular, as_table, describe, is_pandas
+from ._result import Bundle, NotADataFrame, RenderResult, Result, column_names, last_output, with_notices
+from ._tables import Namespace, TableData, as_table, describe, is_pandas
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,7 +23,7 @@ Terms: TypeAlias = str | Iterable[str]
 _COLUMN_PROPERTIES = ("xcolumn", "ycolumns", "series", "anomalycolumns")
 
 
-class Wrap(Tabular):
+class Wrap(NotADataFrame):
     """A table that answers KQL. Each method runs at once, and returns a new `Wrap`.
 
     Where a method takes columns or expressions, each is KQL text, unless it is exactly a column's name,
@@ -99,6 +101,13 @@ class Wrap(Tabular):
         page: str | None = self._shown()._repr_html_()  # type: ignore[operator]
         return None if page is None else page + notices_html(self.notices)
 
+    def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> Bundle | None:
+        """`None` leaves it to pandas: a DataFrame that was only wrapped, or edited beyond KQL's types."""
+        try:
+            return self._data.bundle(self.notices) if isinstance(self._data, Editable) else None
+        except KqlError:
+            return None
+
     def _shown(self) -> pd.DataFrame:
         return self._data.shown if isinstance(self._data, Editable) else self._data
 
@@ -107,13 +116,9 @@ class Wrap(Tabular):
 
     def _terms(self, *groups: Terms) -> str:
         terms = [term for group in groups for term in _listed(group)]
-        names = self._column_names()
+        names = column_names(self._table())
         # A line each, so that a comment in one cannot swallow the next.
         return ",\n".join(quote_name(term) if term in names else term for term in terms)
-
-    def _column_names(self) -> set[str]:
-        table = self._table()
-        return {name for name, *_ in (table.schema if isinstance(table, Output) else table.columns)}
 
     def _pipe(self, step: str, others: Mapping[str, TableData] | None = None) -> Wrap:
         return Wrap(Result(self._run(f"self | {step}", others=others)), dialect=self._dialect)
@@ -135,12 +140,15 @@ def _listed(terms: Terms) -> list[str]:
 
 
 def _property(name: str, value: Terms | float | bool) -> str:
-    if isinstance(value, bool):
+    if isinstance(value, int | float | Decimal) or _is_numpy_number(value):
         text = str(value).lower()
-    elif isinstance(value, int | float):
-        text = str(value)
     elif name in _COLUMN_PROPERTIES:
         text = ", ".join(map(quote_name, _listed(value)))
     else:
         text = quote_string(str(value))
     return f"{quote_name(name)}={text}"
+
+
+def _is_numpy_number(value: Any) -> bool:
+    """Booleans count, as in Python. Durations do not, though NumPy makes them integers."""
+    return getattr(value, "shape", None) == () and value.dtype.kind in "biuf"

@@ -7,10 +7,11 @@ from collections import ChainMap
 from collections.abc import Mapping
 from typing import Any
 
+from ._advice import advise_declaring
 from ._client import Client, _Connection
 from ._errors import KqlError, missing_package
-from ._native import Output, notices_html, notices_text
-from ._result import RenderResult, Result
+from ._native import Output
+from ._result import RenderResult, Result, show_notices
 from ._tables import Namespace, is_table
 from ._wrap import Wrap, wrap_output
 
@@ -62,27 +63,26 @@ class KqlMagics(Magics):
         kept for later cells: `%kql .show declarations` lists those.
         """
         options, query = _split_options(line)
-        text = "\n".join(part for part in (query, cell) if part)
+        # The magic's own line counts, so that errors number the lines as the editor does.
+        text = query if cell is None else f"{query}\n{cell}"
         if not text.strip():
             raise UsageError(f"no query; write {_USAGE}")
         variables = ChainMap(local_ns or {}, self._variables)
         client, namespace = self._surroundings(options, variables)
         try:
-            outputs = client._session.run(text, namespace)
-            results = [_presented(output, client) for output in outputs]
+            result = _run(client, text, namespace)
         except KqlError as error:
-            # IPython shows these lines in place of a traceback through our code.
-            report = f"{type(error).__name__}: {error}".splitlines()
-            vars(error)["_render_traceback_"] = report.copy
+            advise_declaring(error, variables)
+            _hide_traceback(error, str(error))
             raise
-        result = results.pop() if results else None
-        for earlier in results:
-            display(earlier)
+        except KeyboardInterrupt as interrupt:
+            _hide_traceback(interrupt, "interrupted")
+            raise
         if "-o" not in options:
             return result
         self._variables[options["-o"]] = result
-        if isinstance(result, Wrap | RenderResult) and (notices := result.notices):
-            display({"text/html": notices_html(notices), "text/plain": notices_text(notices)}, raw=True)
+        if isinstance(result, Wrap | RenderResult):
+            show_notices(result.notices)
         if is_table(result):
             client._session.uncover(options["-o"])
         return None
@@ -121,6 +121,22 @@ class KqlMagics(Magics):
             "ordered": True,
             "suppress": True,
         }
+
+
+def _run(client: _Connection, text: str, namespace: Namespace) -> object:
+    """Shows each result but the last, which it returns. When a statement fails, it shows all those before."""
+    outputs, failure = client._session.run_until_error(text, namespace)
+    last = outputs.pop() if outputs and failure is None else None
+    for output in outputs:
+        display(_presented(output, client))
+    if failure is not None:
+        raise failure
+    return None if last is None else _presented(last, client)
+
+
+def _hide_traceback(error: BaseException, report: str) -> None:
+    """IPython shows these lines in place of a traceback through our code."""
+    vars(error)["_render_traceback_"] = f"{type(error).__name__}: {report}".splitlines
 
 
 def _split_options(line: str) -> tuple[dict[str, str], str]:

@@ -1,4 +1,4 @@
-//! `kqlite install`: puts the kernelspec and the highlighting extension where Jupyter finds them.
+//! `kqlite install`: puts the kernelspec and the JupyterLab extension where Jupyter finds them.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -16,12 +16,13 @@ macro_rules! shipped {
 }
 
 const SPEC: (&str, &[u8]) = shipped!("kernels/kql/kernel.json");
-const OTHER_FILES: [(&str, &[u8]); 5] = [
+const OTHER_FILES: [(&str, &[u8]); 6] = [
+    shipped!("kernels/kql/launch.py"),
     shipped!("kernels/kql/logo-32x32.png"),
     shipped!("kernels/kql/logo-64x64.png"),
     shipped!("kernels/kql/logo-svg.svg"),
     shipped!("labextensions/kqlite/package.json"),
-    shipped!("labextensions/kqlite/static/highlight.js"),
+    shipped!("labextensions/kqlite/extension.js"),
 ];
 
 pub fn run(program: &Path) -> Result<()> {

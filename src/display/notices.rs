@@ -1,6 +1,6 @@
 //! The notices that go under a result.
 
-use super::table::write_line;
+use super::table::write_sentence;
 use crate::error::inert;
 
 pub fn notices_text(notices: &[String]) -> String {
@@ -10,14 +10,9 @@ pub fn notices_text(notices: &[String]) -> String {
 pub fn notices_html(notices: &[String]) -> String {
     let mut out = String::new();
     for notice in notices {
-        out.push_str(r#"<p class="tex2jax_ignore mathjax_ignore" style="border-left:3px solid #d9a400;padding-left:.6em;margin:.4em 0">"#);
-        for (index, part) in notice.split('`').enumerate() {
-            let (open, close) = if index % 2 == 1 { ("<code>", "</code>") } else { ("", "") };
-            out.push_str(open);
-            write_line(part, &mut out);
-            out.push_str(close);
-        }
-        out.push_str("</p>");
+        out.push_str(r#"<div class="tex2jax_ignore mathjax_ignore" style="border-left:3px solid #d9a400;padding-left:.6em;margin:.4em 0">"#);
+        write_sentence(notice, &mut out);
+        out.push_str("</div>");
     }
     out
 }

@@ -1,7 +1,7 @@
 //! Numbers and values as a person reads them, at a cost that does not depend on the value's size.
 
 use crate::error::inert;
-use crate::types::{Datetime, Timespan, Value, write_json_string};
+use crate::types::{Datetime, Timespan, Value, descend, write_json_string};
 
 /// Puts commas between the thousands of a plain decimal number.
 pub fn grouped(number: impl ToString) -> String {
@@ -69,7 +69,8 @@ pub fn label(value: Value) -> String {
 
 /// The first `most` characters.
 fn head(text: &str, most: usize) -> &str {
-    text.char_indices().nth(most).map_or(text, |(end, _)| &text[..end])
+    let mut rest = text.chars();
+    rest.nth(most).map_or(text, |next| &text[..text.len() - rest.as_str().len() - next.len_utf8()])
 }
 
 /// The start of a value's text.
@@ -115,13 +116,9 @@ struct JsonStart<'a> {
 }
 
 impl JsonStart<'_> {
-    /// Keeps the recursion shallow.
-    const DEEPEST: usize = 50;
-
     fn write(&mut self, value: Value, depth: usize) {
         match value {
             Value::String(text) => write_json_string(head(text, self.most), self.out),
-            Value::Array(_) | Value::Bag(_) if depth == Self::DEEPEST => self.out.push('…'),
             Value::Array(array) => {
                 // A time series reads better as a paragraph than as a line per number.
                 let is_flat = array.get(0).is_none_or(|item| item.as_real().is_some());
@@ -156,7 +153,7 @@ impl JsonStart<'_> {
                 self.write(Value::String(key), depth);
                 self.out.push_str(if self.indent { ": " } else { ":" });
             }
-            self.write(item, depth + 1);
+            descend(|| self.write(item, depth + 1));
         }
         self.new_line(on_lines, depth);
         self.out.push(close);

@@ -2,13 +2,11 @@
 
 use std::path::PathBuf;
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use jupyter_protocol::{CompleteRequest, InspectRequest};
 use serde_json::{Value, json};
 
 use super::wire::PROTOCOL_VERSION;
-use crate::display::{self, Chart, TableOptions};
+use crate::display::{self, Bundle, TableOptions};
 use crate::error::Result;
 use crate::parser;
 use crate::runtime::Control;
@@ -17,8 +15,8 @@ use crate::session::{Completion, Completions, Options, Output, Request, Session}
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 pub enum Shown {
-    Result(Value),
-    Display { data: Value, metadata: Value },
+    Result(Bundle),
+    Display(Bundle),
 }
 
 pub struct Language {
@@ -73,40 +71,30 @@ fn help_bundle(markdown: &str) -> Value {
 
 fn present(output: &Output, show: &mut dyn FnMut(Shown)) -> Result<()> {
     if let Some(help) = output.help() {
-        show(Shown::Result(help_bundle(help)));
+        show(Shown::Result(Bundle { data: help_bundle(help), metadata: json!({}) }));
         return Ok(());
     }
     let mut options = TableOptions { elapsed: Some(output.elapsed), ..TableOptions::default() };
     options.max_rows = output.display_rows.unwrap_or(options.max_rows);
-    let text = display::table_text(&output.table, &options);
-    let table = || {
-        Shown::Result(json!({"text/html": display::table_html(&output.table, &options), "text/plain": text}))
+    let drawn = || -> Result<_> {
+        let Some(render) = &output.render else { return Ok(None) };
+        let Some(chart) = display::describe(&output.table, render)? else { return Ok(None) };
+        let text = display::table_text(&output.table, &options);
+        Ok(Some((display::chart_bundle(&chart, &text)?, chart.notes)))
     };
-
-    let chart = output.render.as_ref().map_or(Ok(None), |render| display::describe(&output.table, render));
-    let drawn =
-        chart.and_then(|chart| chart.map(|chart| Ok((picture(&chart, &text)?, chart.notes))).transpose());
-    let (shown, notes, outcome) = match drawn {
-        Ok(Some((picture, notes))) => (picture, notes, Ok(())),
+    let (shown, notes, outcome) = match drawn() {
+        Ok(Some((picture, notes))) => (Shown::Display(picture), notes, Ok(())),
         // The rows may have taken long, and they show why they make no chart.
-        other => (table(), Vec::new(), other.map(drop)),
+        other => {
+            (Shown::Result(display::table_bundle(&output.table, &options, &[])), Vec::new(), other.map(drop))
+        }
     };
     show(shown);
     let notices = [output.notices.clone(), notes].concat();
     if !notices.is_empty() {
-        let data = json!({"text/html": display::notices_html(&notices), "text/plain": display::notices_text(&notices)});
-        show(Shown::Display { data, metadata: json!({}) });
+        show(Shown::Display(display::notices_bundle(&notices)));
     }
     outcome
-}
-
-/// `text` is for clients that show no pictures.
-fn picture(chart: &Chart, text: &str) -> Result<Shown> {
-    let png = chart.png()?;
-    Ok(Shown::Display {
-        data: json!({"image/png": BASE64_STANDARD.encode(&png.bytes), "text/plain": text}),
-        metadata: json!({"image/png": {"width": png.width, "height": png.height, "alt": chart.alt_text()}}),
-    })
 }
 
 pub fn is_complete(code: &str) -> Value {

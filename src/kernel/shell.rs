@@ -14,6 +14,7 @@ use super::history::History;
 use super::language::{self, Language, Shown};
 use super::sockets::Channel;
 use super::wire::Incoming;
+use crate::display::Bundle;
 use crate::error::Result;
 use crate::runtime::progress;
 use crate::runtime::{Control, lock};
@@ -137,13 +138,14 @@ impl Shell {
         };
         publish("execute_input", json!({"code": cell.code, "execution_count": count}));
 
-        let mut show = |shown| match shown {
-            Shown::Result(data) => {
-                publish("execute_result", json!({"execution_count": count, "data": data, "metadata": {}}));
-            }
-            Shown::Display { data, metadata } => {
-                publish("display_data", json!({"data": data, "metadata": metadata}))
-            }
+        let mut show = |shown| {
+            let (kind, mut content, Bundle { data, metadata }) = match shown {
+                Shown::Result(bundle) => ("execute_result", json!({"execution_count": count}), bundle),
+                Shown::Display(bundle) => ("display_data", json!({}), bundle),
+            };
+            // `json!` would copy them.
+            (content["data"], content["metadata"]) = (data, metadata);
+            publish(kind, content);
         };
         let outcome = with_progress(control, &publish, || {
             without_panic(|| self.language.execute(&cell.code, control, &mut show))

@@ -4,6 +4,7 @@
 //! Whatever may wait goes through [`runner::wait_for`], and takes the GIL when it needs Python.
 
 mod capsule;
+mod declarations;
 mod exceptions;
 mod frame;
 mod from_objects;
@@ -23,6 +24,8 @@ mod native {
 
     use pyo3::prelude::*;
 
+    #[pymodule_export]
+    use super::declarations::declarations;
     #[pymodule_export]
     use super::output::{PyOutput, notices_html, notices_text};
     #[pymodule_export]

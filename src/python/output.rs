@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
 
 use polars_arrow::array::StructArray;
 use polars_arrow::datatypes::{ArrowDataType as Arrow, Field as ArrowField};
@@ -24,9 +25,6 @@ use crate::source::{Demand, Source};
 use crate::stream::Stream;
 use crate::types::{Batch, Schema, Table, Type};
 
-/// The PNG, its width and height, and its description.
-type Picture = (Vec<u8>, u32, u32, String);
-
 #[derive(Clone)]
 #[pyclass(frozen, name = "Output", module = "kqlite._native")]
 pub struct PyOutput {
@@ -41,18 +39,20 @@ pub struct PyOutput {
     kind: OutputKind,
     render: Option<Render>,
     display_rows: Option<usize>,
+    elapsed: Duration,
 }
 
 impl PyOutput {
     /// A result that `may_share_memory` with a DataFrame must not change when that does.
     pub fn new(output: Output, may_share_memory: bool) -> PyOutput {
-        let Output { kind, name, mut table, render, notices, display_rows, is_zoned: zoned, .. } = output;
+        let Output { kind, name, mut table, render, notices, display_rows, elapsed, is_zoned: zoned, .. } =
+            output;
         if may_share_memory {
             let copy =
                 |batch: Batch| Batch::new(batch.columns().iter().map(unshared).collect(), batch.rows());
             table.batches = parallel::map(table.batches, copy);
         }
-        PyOutput { table: Arc::new(table), zoned, name, notices, kind, render, display_rows }
+        PyOutput { table: Arc::new(table), zoned, name, notices, kind, render, display_rows, elapsed }
     }
 
     fn table_options(&self) -> TableOptions {
@@ -95,6 +95,7 @@ impl PyOutput {
             kind: OutputKind::Rows,
             render: None,
             display_rows: None,
+            elapsed: Duration::ZERO,
         }
     }
 
@@ -155,17 +156,24 @@ impl PyOutput {
 
     /// The chart as JSON, and its notes.
     fn chart(&self, py: Python) -> PyResult<Option<(String, Vec<String>)>> {
-        self.with_chart(py, |chart| {
-            Ok((serde_json::to_string(&chart).map_err(Error::internal)?, chart.notes))
-        })
+        self.with_chart(py, |chart| Ok((to_json(&chart)?, chart.notes)))
     }
 
-    fn png(&self, py: Python) -> PyResult<Option<Picture>> {
-        self.with_chart(py, |chart| {
-            let png = chart.png()?;
-            Ok((png.bytes, png.width, png.height, chart.alt_text()))
-        })
+    /// The bundle as JSON. With `rows`, those stand in for this result's own, as after an edit.
+    fn table_bundle(&self, py: Python, notices: Vec<String>, rows: Option<&PyOutput>) -> PyResult<String> {
+        let table = rows.unwrap_or(self).table.clone();
+        let options = TableOptions { elapsed: Some(self.elapsed), ..self.table_options() };
+        wait_for(py, move |_| to_json(&display::table_bundle(&table, &options, &notices)))
     }
+
+    /// The bundle as JSON, with nothing yet as its plain text.
+    fn chart_bundle(&self, py: Python) -> PyResult<Option<String>> {
+        self.with_chart(py, |chart| to_json(&display::chart_bundle(&chart, "")?))
+    }
+}
+
+fn to_json(value: &impl serde::Serialize) -> Result<String> {
+    serde_json::to_string(value).map_err(Error::internal)
 }
 
 #[pyfunction]

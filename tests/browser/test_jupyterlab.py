@@ -1,93 +1,16 @@
-"""Real JupyterLab in headless Chromium. Set SCREENSHOTS to a folder to keep a picture of each test's end."""
+"""JupyterLab with a live kernel: editing, running and interrupting."""
 
-import os
 import re
-import secrets
-import shutil
-import subprocess
-import sys
-from pathlib import Path
 
-import nbformat
 import pytest
-from nbformat.v4 import new_code_cell, new_notebook
-from playwright.sync_api import expect, sync_playwright
-
-expect.set_options(timeout=30_000)
+from conftest import run_all
+from playwright.sync_api import expect
 
 SAMPLE = """\
 .set-or-replace Requests <| range Minute from 0 to 719 step 1
 | extend Time = datetime(2025-03-04) + Minute * 1m, Host = iff(Minute % 2 == 0, "web-1", "web-2")
 | extend IsSlow = Host == "web-2" and Minute between (400 .. 470)
 | project Time, Host, Millis = 40 + Minute % 17 + iff(IsSlow, 90, 0)"""
-
-
-@pytest.fixture(scope="module")
-def lab(tmp_path_factory):
-    """The server's folder, address and token."""
-    root, home = tmp_path_factory.mktemp("notebooks"), tmp_path_factory.mktemp("jupyter")
-    token = secrets.token_hex()
-    options = [
-        "--no-browser",
-        "--allow-root",
-        "--ip=127.0.0.1",
-        "--port=0",
-        "--LabApp.news_url=None",
-        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-        "--LabApp.extension_manager=readonly",
-    ]
-    env = {**os.environ, "JUPYTER_TOKEN": token}
-    env |= {f"JUPYTER_{kind}_DIR": str(home / kind) for kind in ("CONFIG", "DATA", "RUNTIME")}
-    settings = home / "CONFIG/lab/user-settings/@jupyterlab/apputils-extension"
-    settings.mkdir(parents=True)
-    (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
-    (settings / "themes.jupyterlab-settings").write_text('{"adaptive-theme": true}')
-    with subprocess.Popen(
-        [sys.executable, "-m", "jupyterlab", *options], cwd=root, env=env, stderr=subprocess.PIPE, text=True
-    ) as server:
-        try:
-            addresses = (re.search(r"http://127\.0\.0\.1:[1-9]\d*", line) for line in server.stderr)
-            yield root, next(filter(None, addresses))[0], token
-        finally:
-            server.terminate()
-            server.communicate()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
-    path = next(filter(None, map(shutil.which, names)), None)
-    assert path, "install Chromium, or set CHROMIUM to its path"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
-
-
-@pytest.fixture
-def open_notebook(lab, browser, request):
-    root, address, token = lab
-    page = browser.new_page(viewport={"width": 1200, "height": 1000}, device_scale_factor=2)
-    page.set_default_timeout(30_000)
-
-    def open_notebook(*sources, kernel="kql", theme="light"):
-        name = f"hunt-{len(list(root.iterdir())) + 1}/requests.ipynb"
-        (root / name).parent.mkdir()
-        metadata = {"kernelspec": {"name": kernel, "display_name": kernel}}
-        nbformat.write(new_notebook(cells=list(map(new_code_cell, sources)), metadata=metadata), root / name)
-        page.emulate_media(color_scheme=theme)
-        page.goto(f"{address}/lab/tree/{name}?reset&token={token}")
-        expect(page.locator("#jp-main-statusbar")).to_contain_text("| Idle")
-        return page
-
-    yield open_notebook
-    if folder := os.environ.get("SCREENSHOTS"):
-        page.screenshot(path=Path(folder) / f"{request.node.name}.png")
-    page.close()
-
-
-def run_all(page):
-    page.get_by_role("menuitem", name="Run", exact=True).click()
-    page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
-    page.mouse.move(0, 0)
 
 
 def expect_style(page, text, style):
@@ -190,5 +113,5 @@ def test_a_notice_stays_text(open_notebook, theme):
     )
     run_all(page)
     expect(page.locator(".jp-OutputArea code").last).to_have_text("<b>$a$")
-    expect(page.locator(".jp-OutputArea p").last).to_contain_text("of 40 slices")
+    expect(page.locator(".jp-RenderedHTML").last).to_contain_text("of 40 slices")
     expect(page.locator(".jp-OutputArea").last).to_contain_text("no function `strlne`")

@@ -1,11 +1,11 @@
-//! A table as HTML. The markup alone must read well, because GitHub drops the style sheet.
+//! A table as self-contained HTML, with its style sheet, for a page that no sanitizer reads.
 
 use std::fmt::Write;
 
-use super::{LINE_CHARS, Shown, TableOptions, is_right_aligned};
+use super::{Budget, LINE_CHARS, Shown, TableOptions, is_right_aligned};
 use crate::display::words::Excerpt;
 use crate::error::inert;
-use crate::types::{Field, Table, Type, Value};
+use crate::types::{Field, Table, Value};
 
 const STYLE: &str = include_str!("table.css");
 /// Longer JSON is folded, as it is hard to read on one line.
@@ -13,7 +13,7 @@ const JSON_LINE_CHARS: usize = 60;
 
 pub fn table_html(table: &Table, options: &TableOptions) -> String {
     let shown = Shown::new(table, options);
-    let cell_chars = shown.cell_chars();
+    let budget = Budget::share(&shown);
     // The last two classes keep MathJax 2 and 3 out.
     let mut out = format!("<div class=\"kqlite tex2jax_ignore mathjax_ignore\"><style>{STYLE}</style>");
     out.push_str("<div tabindex=\"0\"><table>\n<thead><tr>");
@@ -26,23 +26,26 @@ pub fn table_html(table: &Table, options: &TableOptions) -> String {
     for row in shown.rows() {
         out.push_str("<tr>");
         for (value, field) in row.zip(shown.fields) {
-            // Without the style sheet, these would break at their hyphens.
-            let wrap = if matches!(field.ty, Type::Datetime | Type::Guid) { " nowrap" } else { "" };
-            _ = write!(out, "<td align=\"{}\"{wrap}>", alignment(field));
-            write_cell(value, cell_chars, &mut out);
+            _ = write!(out, "<td align=\"{}\">", alignment(field));
+            write_cell(value, &budget, &mut out);
             out.push_str("</td>");
         }
         out.push_str("</tr>\n");
     }
-    _ = write!(out, "</tbody></table></div><p><small>{}</small></p></div>", shown.footer());
-    out
+    out.push_str("</tbody></table></div>");
+    for line in [shown.footer()].into_iter().chain(budget.advice()) {
+        out.push_str("<p><small>");
+        write_sentence(&line, &mut out);
+        out.push_str("</small></p>");
+    }
+    out + "</div>"
 }
 
-fn alignment(field: &Field) -> &'static str {
+pub(super) fn alignment(field: &Field) -> &'static str {
     if is_right_aligned(field) { "right" } else { "left" }
 }
 
-fn write_cell(value: Value, cell_chars: usize, out: &mut String) {
+fn write_cell(value: Value, budget: &Budget, out: &mut String) {
     if value.is_null() {
         return out.push_str("<i>null</i>");
     }
@@ -55,20 +58,33 @@ fn write_cell(value: Value, cell_chars: usize, out: &mut String) {
     out.push_str("<details><summary>");
     write_line(&first_line.unwrap_or(start.text), out);
     out.push_str("</summary><pre>");
-    let whole = Excerpt::indented(value, cell_chars);
-    for line in whole.text.lines() {
+    write_opened(value, budget, out);
+    out.push_str("</pre></details>");
+}
+
+/// All of a value that there is room for, as the content of a `<pre>`.
+pub(super) fn write_opened(value: Value, budget: &Budget, out: &mut String) {
+    let compact = Excerpt::of(value, budget.cell_chars);
+    // Indenting must neither cut a value that fits, nor multiply its size.
+    let indented = (!compact.is_cut).then(|| Excerpt::indented(value, 2 * compact.text.len() + LINE_CHARS));
+    for line in indented.filter(|indented| !indented.is_cut).unwrap_or(compact).text.lines() {
         // A browser drops the line break that directly follows `<pre>`.
         out.push('\n');
         write_line(&line.replace('\t', "    "), out);
     }
-    out.push_str("</pre>");
-    if whole.is_cut {
-        out.push_str("<small>The rest is not shown.</small>");
-    }
-    out.push_str("</details>");
 }
 
-pub(in crate::display) fn write_line(text: &str, out: &mut String) {
+/// One of our own sentences, in which backticks mark code.
+pub(in crate::display) fn write_sentence(sentence: &str, out: &mut String) {
+    for (index, part) in sentence.split('`').enumerate() {
+        let (open, close) = if index % 2 == 1 { ("<code>", "</code>") } else { ("", "") };
+        out.push_str(open);
+        write_line(part, out);
+        out.push_str(close);
+    }
+}
+
+pub(super) fn write_line(text: &str, out: &mut String) {
     for c in inert(text).chars() {
         match c {
             '&' => out.push_str("&amp;"),

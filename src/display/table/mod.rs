@@ -1,23 +1,27 @@
 //! Which part of a table is shown, and the footer that says so.
 
+mod budget;
+mod explorer;
 mod html;
+mod notebook;
 mod text;
 
 use std::time::Duration;
 
 pub use html::table_html;
-pub(super) use html::write_line;
+pub(super) use html::write_sentence;
 pub use text::table_text;
 
+use serde_json::json;
+
+use super::bundle::Bundle;
 use super::words::{counted, grouped};
 use crate::types::{Field, Table, Type, Value};
+use budget::Budget;
 
 const MOST_COLUMNS: usize = 100;
 /// A value up to this long is always shown whole.
 const LINE_CHARS: usize = 120;
-const MOST_CELL_CHARS: usize = 20_000;
-/// The cells on show share this many characters, so that a notebook stays small.
-const TABLE_CHARS: usize = 1_000_000;
 
 #[derive(Clone, Copy, Debug)]
 pub struct TableOptions {
@@ -31,6 +35,22 @@ impl Default for TableOptions {
     fn default() -> TableOptions {
         TableOptions { max_rows: 100, elapsed: None }
     }
+}
+
+/// A table for a notebook: plain HTML and text for any viewer, and the values for our extension.
+pub fn table_bundle(table: &Table, options: &TableOptions, notices: &[String]) -> Bundle {
+    let shown = Shown::new(table, options);
+    let budget = Budget::share(&shown);
+    let mut text = table_text(table, options);
+    if !notices.is_empty() {
+        text.extend(["\n", &super::notices_text(notices)]);
+    }
+    let mut data = json!({
+        "text/html": notebook::html(&shown, &budget) + &super::notices_html(notices),
+        "text/plain": text,
+    });
+    data[explorer::MIME_TYPE] = explorer::data(&shown, &budget, notices);
+    Bundle { data, metadata: json!({}) }
 }
 
 /// The top left corner of a table.
@@ -62,12 +82,15 @@ impl<'a> Shown<'a> {
         rows.take(self.rows)
     }
 
-    /// How much of a long value there is room for.
-    fn cell_chars(&self) -> usize {
-        let long_columns =
-            self.fields.iter().filter(|field| matches!(field.ty, Type::String | Type::Dynamic));
-        let cells = self.rows.saturating_mul(long_columns.count());
-        (TABLE_CHARS / cells.max(1)).clamp(LINE_CHARS, MOST_CELL_CHARS)
+    /// For each thing that is left out, how to see it. Backticks mark KQL.
+    fn advice(&self, budget: &Budget) -> Vec<String> {
+        let rows = (self.rows < self.table.row_count()).then(|| {
+            let more = self.rows.max(10).saturating_mul(10).min(self.table.row_count());
+            format!("For more rows, start the query with `set display_rows = {more};`")
+        });
+        let columns = (self.fields.len() < self.table.schema.len())
+            .then(|| "For the other columns, choose them with `project`.".to_owned());
+        Vec::from_iter([rows, columns, budget.advice()].into_iter().flatten())
     }
 
     fn footer(&self) -> String {
