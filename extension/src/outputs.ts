@@ -69,6 +69,8 @@ export async function outputs(scope: ShareScope): Promise<JupyterFrontEndPlugin<
         app.contextMenu.addItem({ command, selector: ".kqlite-value", rank });
       }
 
+      window.addEventListener("keydown", keepPlainKeys, { capture: true });
+
       // Paper has no pager.
       for (const [event, isPrinting] of [
         ["beforeprint", true],
@@ -81,4 +83,17 @@ export async function outputs(scope: ShareScope): Promise<JupyterFrontEndPlugin<
       }
     },
   };
+}
+
+/**
+ * To the notebook, `x` cuts the cell and an arrow leaves it, so those stay with the output that has the focus.
+ * Saving and running keep their shortcuts. Notebook 7 reads a key before its target does, so this runs first.
+ */
+function keepPlainKeys({ target, key, ctrlKey, metaKey, altKey, shiftKey }: KeyboardEvent): void {
+  const isShortcut = ctrlKey || metaKey || altKey || (shiftKey && key === "Enter");
+  if (target instanceof Element) {
+    target
+      .closest(".kqlite-table, .kqlite-chart")
+      ?.toggleAttribute("data-lm-suppress-shortcuts", !isShortcut);
+  }
 }

@@ -149,11 +149,11 @@ class RenderResult(NotADataFrame):
         if (picture := self._picture()) is None:
             return self._output.html() + notices_html(self.notices)
         png, about = (part["image/png"] for part in picture)
-        image = f'<img src="data:image/png;base64,{png}" width="{about["width"]}" alt="{html.escape(about["alt"])}">'
-        return image + notices_html(self.notices)
+        source, alt = f"data:image/png;base64,{png}", html.escape(about["alt"])
+        return f'<img src="{source}" width="{about["width"]}" alt="{alt}">' + notices_html(self.notices)
 
     def _ipython_display_(self) -> None:
-        """Shows what the kernel would. An export would prefer `_repr_html_`, and its sanitizer spoils an `<img>`."""
+        """As the kernel does, with no HTML: an export would prefer that, and print its `<img>` as text."""
         from IPython.display import publish_display_data
 
         if (picture := self._picture()) is None:

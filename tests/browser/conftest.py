@@ -1,4 +1,4 @@
-"""A real Jupyter server and headless Chromium. Set SCREENSHOTS to a folder to keep a picture of each test's end."""
+"""Real Jupyter in headless Chromium. Set SCREENSHOTS to a folder to keep a picture of each test's end."""
 
 import os
 import re
@@ -42,9 +42,8 @@ class Jupyter:
         notebook = nbformat.from_dict(notebook)
         notebook.metadata.kernelspec = {"name": "absent", "display_name": "Absent"}
         notebook.metadata.pop("language_info", None)
-        if trusted:
-            with NotebookNotary(data_dir=str(self.home / "DATA")) as notary:
-                notary.sign(notebook)
+        with NotebookNotary(data_dir=str(self.home / "DATA")) as notary:
+            (notary.sign if trusted else notary.unsign)(notebook)
         page = self.open(notebook, **options)
         page.get_by_role("button", name="No Kernel").and_(page.locator(".jp-Dialog-button")).click()
         return page

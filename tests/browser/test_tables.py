@@ -10,7 +10,9 @@ from playwright.sync_api import expect
 
 from kqlite import Client
 
-NUMBERS = "range n from 1 to 5000 step 1 | extend Host = strcat('Web-', n % 7), Blank = '', Absent = long(null)"
+NUMBERS = (
+    "range n from 1 to 5000 step 1 | extend Host = strcat('Web-', n % 7), Blank = '', Absent = long(null)"
+)
 # In each column, the values ascend with Rank, and neighbours are too close for a double to tell apart.
 CLOSE = """datatable(Rank: string, l: long, d: decimal, t: datetime, s: timespan, r: real, j: dynamic) [
     'c', 9007199254740993, decimal(0.30000000000000000000000001), datetime(2025-01-01 00:00:00.0000001),
@@ -28,11 +30,13 @@ ODD = r"""datatable(
     1, 'it\'s C:\\new\n"<b>$a$</b>"\u202e\u0000😀', 9007199254740993, decimal(0.30000000000000000000000001),
     datetime(2025-01-01 00:00:00.0000001), time(-1.02:03:04.0000001), real(-inf), true,
     guid(0f8fad5b-d9cb-469f-a165-70867728950e), '',
-    dynamic({'10': 9007199254740993, '2': [null, {'a\'b': 1.5}], 'by': datetime(2025-01-01), '__proto__': true}),
+    dynamic({'10': 9007199254740993, '2': [null, {'a\'b': 1.5}], 'by': datetime(2025-01-01),
+        '__proto__': true}),
     '{"user": {"ids": [1.50, 99999999999999999999]}}', dynamic('1'),
     2, 'it\'s', 9007199254740992, decimal(0.3), datetime(2025-01-01), time(-1.02:03:04), real(nan), false,
     guid(null), 'e',
-    dynamic({'10': 9007199254740992, '2': [0, {'a\'b': 1.25}], 'by': datetime(2025-01-02), '__proto__': false}),
+    dynamic({'10': 9007199254740992, '2': [0, {'a\'b': 1.25}], 'by': datetime(2025-01-02),
+        '__proto__': false}),
     '{"user": {"ids": [1.25, 3]}}', dynamic('2')]"""
 FORMULAS = r"""datatable(['=name']: string, n: long, s: timespan, j: dynamic) [
     '=1+1', -5, -1h, dynamic('@SUM(A1)'), ' +cmd', 0, 1h, dynamic({'a': 1}),
@@ -82,7 +86,7 @@ def press(page, *keys):
 
 def download(page, table):
     with page.expect_download() as started:
-        table.get_by_role("button", name="Download CSV").click()
+        table.get_by_role("button", name="Download").click()
     text = started.value.path().read_bytes().decode("utf-8-sig")
     return started.value.suggested_filename, list(csv.reader(io.StringIO(text, newline="")))
 
@@ -119,7 +123,7 @@ def test_empty_columns_can_be_hidden(page):
     table = output(page, "empty")
     table.get_by_role("button", name="Hide 2 empty columns").click()
     expect(table.locator("th span")).to_have_text(["n", "Host"])
-    table.get_by_role("button", name="Row details", exact=True).click()
+    table.get_by_role("button", name="Details", exact=True).click()
     expect(table.get_by_role("treeitem")).to_have_text(["n1", "HostWeb-1"])
     table.get_by_role("button", name="Hide 2 empty columns").click()
     expect(table.get_by_role("columnheader")).to_have_count(4)
@@ -135,8 +139,8 @@ def test_sorting_is_exact_with_nulls_last(page):
 
 def test_the_keyboard_does_it_all_and_leaves_the_notebook_alone(page):
     table = output(page, "keys")
-    cell = page.locator(".jp-Cell").filter(has=page.locator(":focus").or_(page.locator(":scope:focus")))
-    page.locator(".jp-Cell").nth(list(CELLS).index("keys")).focus()
+    cell = page.locator(".jp-Cell").nth(list(CELLS).index("keys"))
+    cell.focus()
     for _ in range(20):
         if table.locator("td:focus").count():
             break

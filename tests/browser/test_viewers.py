@@ -1,9 +1,11 @@
 """One notebook wherever it is read: either theme, Notebook 7, an export, and paper."""
 
 import re
+from io import BytesIO
 
 import pytest
 from conftest import choose, clipboard, executed, notebook_of, run_all
+from PIL import Image
 from playwright.sync_api import expect
 
 TABLE = """range n from 1 to 60 step 1
@@ -30,10 +32,6 @@ def notebook():
 
 def brightness(locator):
     """Of the commonest colour on the screen, from 0 to 1."""
-    from io import BytesIO
-
-    from PIL import Image
-
     counts = Image.open(BytesIO(locator.screenshot())).convert("L").histogram()
     return counts.index(max(counts)) / 255
 
@@ -94,7 +92,7 @@ def expect_nothing_clipped(page):
     page.emulate_media(media="print")
     clipped = """frames => frames
         .filter(frame => getComputedStyle(frame).overflow != "visible")
-        .filter(frame => frame.scrollHeight > frame.clientHeight + 1 || frame.scrollWidth > frame.clientWidth + 1)
+        .filter(it => it.scrollHeight > it.clientHeight + 1 || it.scrollWidth > it.clientWidth + 1)
         .map(frame => frame.outerHTML.slice(0, 200))"""
     assert page.locator(".jp-OutputArea, .jp-OutputArea *").evaluate_all(clipped) == []
 

@@ -144,7 +144,7 @@ def test_a_name_in_an_error_stays_text(kernel):
 
 def test_chart_labels_stay_text(kernel):
     _, [(_, content)] = kernel.run(f"print k = {ODD_KQL}, n = 1 | render piechart with (title={ODD_KQL})")
-    assert set(content["data"]) == {"image/png", "text/plain"}
+    assert set(content["data"]) == {"image/png", "text/plain", "application/vnd.kqlite.chart.v1+json"}
     assert content["metadata"]["image/png"]["alt"].count(ODD_SHOWN) == 2
     _, [(_, content)] = kernel.run(f"print k = 1, [{ODD_KQL}] = 1 | render columnchart")
     assert ODD_SHOWN in content["metadata"]["image/png"]["alt"]

@@ -1,10 +1,16 @@
 """`%kql` and `%%kql`, in a real IPython."""
 
+import signal
+import threading
+from datetime import datetime
+
+import numpy as np
 import polars as pl
 import pyarrow as pa
 import pytest
 from IPython.core.completer import provisionalcompleter
 from IPython.core.error import UsageError
+from IPython.utils.capture import capture_output
 
 from kqlite import Client, TableNotFoundError, TranslationError
 
@@ -80,7 +86,79 @@ def test_a_mistake_shows_no_traceback(shell, logs, capsys):
     assert isinstance(shell.run_cell("%%kql\nlogs\n| project User").error_in_exec, TranslationError)
     shown = capsys.readouterr().out.strip().splitlines()
     assert shown[0].startswith("TranslationError: no column `User`")
-    assert shown[1:] == ["  |", "2 | | project User", "  |           ^^^^ did you mean `user`?"]
+    assert shown[1:] == ["  |", "3 | | project User", "  |           ^^^^ did you mean `user`?"]
+
+
+def test_a_failing_statement_comes_after_the_output_of_those_before_it(shell, capsys):
+    outcome = shell.run_cell("%%kql\n.set Kept <| print n = 1;\nprint seen = 7;\nMissing;\nprint unseen = 1")
+    shown = capsys.readouterr().out
+    assert shown.index("Kept") < shown.index("seen") < shown.index("no table `Missing`")
+    assert (outcome.error_in_exec.line, "unseen" in shown) == (4, False)
+
+
+def test_an_interrupt_keeps_earlier_output_and_shows_no_traceback(shell, capsys):
+    class Interrupting(dict):
+        """The engine's thread reads this as it plans the second statement."""
+
+        def __getitem__(self, name):
+            if threading.current_thread() is not threading.main_thread():
+                signal.raise_signal(signal.SIGINT)
+            return 10**12
+
+    endless = "declare query_parameters(last: long); range x from 1 to last step 1 | where x % 7 == 8"
+    with pytest.raises(KeyboardInterrupt) as interrupt:
+        shell.find_cell_magic("kql")("", f"print seen = 7; {endless}", local_ns=Interrupting(last=0))
+    shell.showtraceback((interrupt.type, interrupt.value, interrupt.tb))
+    shown = capsys.readouterr().out.strip().splitlines()
+    assert (shown[0].strip(), shown[4].startswith("1 row")) == ("seen", True)
+    assert shown[5:] == ["KeyboardInterrupt: interrupted"]
+
+
+@pytest.mark.parametrize(
+    ("value", "use", "found"),
+    [
+        (np.int64(404), "logs | where status > given", 1),
+        (datetime(2024, 3, 7, 9), "logs | where at > given", 2),
+        (["ann", "cy"], "logs | where user in (given)", 3),
+        (2, "logs | take given", 2),
+        ("text", "print given", 1),
+    ],
+)
+def test_the_advice_for_a_variable_that_was_not_declared_works(shell, logs, capsys, value, use, found):
+    shell.user_ns.update(logs=logs, given=value)
+    hint = shell.run_cell(f"%kql {use}").error_in_exec.hint.splitlines()[-1]
+    assert hint in capsys.readouterr().out
+    assert answer(shell, f"%kql {hint.split('`')[-2]} {use} | count") == [[found]]
+
+
+def test_a_module_is_not_advised_as_a_parameter(shell, logs):
+    shell.user_ns.update(logs=logs, np=np)
+    assert "Python" not in str(shell.run_cell("%kql logs | project np").error_in_exec)
+
+
+def test_a_result_is_shown_as_the_kernels_table_with_its_edits(shell):
+    def shown():
+        data, _ = shell.display_formatter.format(result)
+        assert "<span>$</span>5 or <span>$</span>10" in data["text/html"]
+        assert "first 2 of 500 rows" in data["text/plain"]
+        return data["application/vnd.kqlite.table.v1+json"]["rows"]
+
+    query = "set display_rows = 2; range n from 1 to 500 step 1 | extend Offer = '$5 or $10'"
+    result = shell.run_cell(f"%kql {query}").result
+    assert shown() == [["1", "$5 or $10"], ["2", "$5 or $10"]]
+    result.df["n"] *= 100
+    assert shown() == [["100", "$5 or $10"], ["200", "$5 or $10"]]
+    result.df["n"] = 1j
+    assert "1.0j" in shell.display_formatter.format(result)[0]["text/html"]
+
+
+def test_a_chart_is_shown_as_the_kernels_picture_and_then_its_notices(shell):
+    query = "range n from 1 to 40 step 1 | project Host = strcat('web-', n), n | render piechart"
+    with capture_output() as captured:
+        shell.run_cell(f"%kql {query}").raise_error()
+    chart, notices = (output.data for output in captured.outputs)
+    assert set(chart) == {"image/png", "text/plain", "application/vnd.kqlite.chart.v1+json"}
+    assert "of 40 slices" in notices["text/html"]
 
 
 @pytest.mark.parametrize("line", ["", "--db", "--db absent T", "-o 1 T", "--what T"])

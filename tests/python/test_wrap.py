@@ -3,11 +3,12 @@
 import base64
 import io
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 
-from kqlite import KqlError, Wrap
+from kqlite import Client, KqlError, Wrap
 
 
 def test_column_names_need_no_quoting():
@@ -53,6 +54,28 @@ def test_a_chart_is_shown_as_one_picture(logs):
     assert f'width="{size["width"]}"' in chart._repr_html_()
     assert "<script>" not in chart._repr_html_()
     assert "<table" in Wrap(logs).render("table")._repr_html_()
+
+
+@pytest.mark.parametrize("most", [np.int64(900), np.float32(900), np.uint16(900), np.array(900.0)])
+def test_a_property_takes_numpy_numbers(logs, most):
+    chart = Wrap(logs).project("at", "status").render("timechart", ymax=most, accumulate=np.False_)
+    assert chart.figure.axes[0].get_ylim()[1] == 900
+
+
+def test_a_dataframes_method_points_to_the_dataframe(logs):
+    rows = Wrap(logs).project("user", "status")
+    for result, way in [
+        (rows, "df"),
+        (rows.render("barchart"), "df"),
+        (Client().execute("print 1"), "to_pandas()"),
+    ]:
+        with pytest.raises(AttributeError) as caught:
+            result.head()
+        assert str(caught.value).endswith(f"write .{way}.head")
+    with pytest.raises(AttributeError, match=r"write \.df\.status"):
+        rows.status.max()
+    with pytest.raises(AttributeError, match=r"no attribute 'wher'$"):
+        rows.wher("true")
 
 
 def test_a_wrong_chart_fails_at_once(logs):

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use kqlite::display::{Body, Chart, Plot, TableOptions, Unit, describe, table_html, table_text};
+use kqlite::display::{
+    Body, Chart, Plot, TableOptions, Unit, describe, table_bundle, table_html, table_text,
+};
 use kqlite::error::{Error, ErrorKind};
 use kqlite::render::Render;
 use kqlite::types::{AsValue, Batch, Column, Datetime, Dynamic, Field, Scalar, Table, Timespan, Type};
@@ -126,6 +128,48 @@ fn html_keeps_text_as_text() {
     assert_eq!(html.matches("<i>null</i>").count(), 1);
 }
 
+/// What the JupyterLab extension is given, and the HTML beside it.
+fn explorer(table: &Table) -> (serde_json::Value, String) {
+    let mut data = table_bundle(table, &TableOptions::default(), &[]).data;
+    (data["application/vnd.kqlite.table.v1+json"].take(), data["text/html"].as_str().unwrap().to_owned())
+}
+
+#[test]
+fn the_extension_gets_exact_text() {
+    let deep = "[".repeat(150) + &"]".repeat(150);
+    let (data, _) = explorer(&table([
+        ("n", Column::from_values(Type::Long, [Some(i64::MAX), None, Some(0)])),
+        ("s", texts([Some("\u{1b}\n"), None, Some("null")])),
+        ("d", dynamics(&["\"1\"", "1", &deep])),
+    ]));
+    let expected =
+        json!([["9223372036854775807", "\u{1b}\n", "\"1\""], [null, "", "1"], ["0", "null", deep]]);
+    assert_eq!((&data["rows"], &data["advice"]), (&expected, &json!([])));
+}
+
+#[test]
+fn long_values_get_the_room_that_short_ones_leave() {
+    let with_long = |lengths: &[usize]| {
+        let long = (0..100).map(|row| "é".repeat(lengths.get(row).copied().unwrap_or(10)));
+        let short = (0..49).map(|_| ("short", texts(["0123456789"; 100])));
+        table([("long", texts(long))].into_iter().chain(short))
+    };
+    let (whole, fits) = ("é".repeat(700), with_long(&[700; 100]));
+    let (data, html) = explorer(&fits);
+    assert_eq!((&data["rows"][99][0], &data["advice"]), (&json!(whole), &json!([])));
+    for html in [html, table_html(&fits, &TableOptions::default())] {
+        assert_eq!(html.matches(&whole).count(), 100);
+    }
+
+    // The 4,997 short values and the third long one leave 900,000 characters for two.
+    let (data, html) = explorer(&with_long(&[450_001, 3_000_000, 50_030]));
+    let cut = json!({"cut": "é".repeat(450_000) + "…"});
+    assert!(data["rows"][0][0] == cut && data["rows"][1][0] == cut && data["rows"][2][0].is_string());
+    for shown in [data["advice"].to_string(), html] {
+        assert!(shown.contains("2 values are cut at 450,000 characters. To see more"));
+    }
+}
+
 #[test]
 fn large_tables_give_small_output() {
     let options = TableOptions::default();
@@ -135,7 +179,9 @@ fn large_tables_give_small_output() {
         vec![Field::new("s", Type::String), Field::new("d", Type::Dynamic)].into(),
         vec![Batch::new(vec![huge, array], 5_000_000)],
     );
-    for shown in [table_html(&long, &options), table_text(&long, &options)] {
+    let forms = table_bundle(&long, &options, &[]).data;
+    let forms = forms.as_object().unwrap().values().map(ToString::to_string);
+    for shown in forms.chain([table_html(&long, &options), table_text(&long, &options)]) {
         assert!(shown.len() < 2_000_000 && shown.contains("first 100 of 5,000,000 rows"));
     }
     let wide = table((0..1000).map(|column| ("c", longs([column]))));

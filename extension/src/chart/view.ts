@@ -49,7 +49,6 @@ export function chartView(chart: Chart): HTMLElement {
     else if (event.key === "Escape") node.closest<HTMLElement>(".jp-Cell")?.focus();
     else return;
     event.preventDefault();
-    event.stopPropagation();
   });
   return node;
 }

@@ -36,7 +36,7 @@ export class Explorer {
     "aria-label": "Filter rows",
     title: "Filter rows (/)",
   });
-  readonly #details = button("Row details", () => this.#toggleDetail(), {
+  readonly #details = button("Details", () => this.#toggleDetail(), {
     "aria-pressed": false,
     title: "Open the row (Enter)",
   });
@@ -92,7 +92,13 @@ export class Explorer {
         element("div", { class: "kqlite-rows" }, this.#grid.node),
         this.#detail,
       ),
-      element("div", { class: "kqlite-footer" }, element("span", {}, table.summary), this.#message),
+      element(
+        "div",
+        { class: "kqlite-footer" },
+        element("span", {}, table.summary),
+        this.#message,
+        this.#pageSizes(),
+      ),
       advice && sentence(advice, "kqlite-advice"),
       ...table.notices.map((notice) => sentence(notice, "kqlite-notice")),
     );
@@ -136,14 +142,7 @@ export class Explorer {
       },
       { "aria-pressed": false },
     );
-    const sizes = PAGE_SIZES.map((size) => element("option", { value: size }, `${size} a page`));
-    const pageSize = element("select", { "aria-label": "Rows per page" }, ...sizes);
-    pageSize.addEventListener("change", () => {
-      view.pageSize = Number(pageSize.value);
-      view.turnTo(view.start);
-      this.#render();
-    });
-    const pager = rowCount > view.pageSize ? [this.#previous, this.#next, pageSize] : [];
+    const pager = rowCount > view.pageSize ? [this.#previous, this.#next] : [];
     this.#filter.hidden = rowCount < 2;
     hide.hidden = view.empty.size === 0;
     return element(
@@ -153,9 +152,22 @@ export class Explorer {
       this.#details,
       hide,
       element("span", { role: "group", "aria-label": "Copy" }, "Copy", ...this.#copies),
-      button("Download CSV", () => this.#download()),
+      button("Download", () => this.#download(), { title: "Download these rows as CSV" }),
       element("span", { role: "group", "aria-label": "Pages" }, this.#range, ...pager),
     );
+  }
+
+  #pageSizes(): HTMLElement {
+    const view = this.#view;
+    const sizes = PAGE_SIZES.map((size) => element("option", { value: size }, `${size} a page`));
+    const select = element("select", { "aria-label": "Rows per page" }, ...sizes);
+    select.hidden = view.rows.length <= view.pageSize;
+    select.addEventListener("change", () => {
+      view.pageSize = Number(select.value);
+      view.turnTo(view.start);
+      this.#render();
+    });
+    return select;
   }
 
   #render(): void {
@@ -245,9 +257,6 @@ export class Explorer {
       event.preventDefault();
       action();
     }
-    // To the notebook, `x` cuts the cell and an arrow leaves it. Saving and running keep their shortcuts.
-    const isNotebooks = isCommand || event.altKey || (event.shiftKey && key === "Enter");
-    if (event.defaultPrevented || !isNotebooks) event.stopPropagation();
   }
 
   /** One step out: from the row's details to the table, and from there to the notebook. */

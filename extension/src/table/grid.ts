@@ -31,7 +31,11 @@ export class Grid {
     this.node.addEventListener("click", ({ target }) => {
       if (target instanceof Element && target.closest("th")) this.#activate();
     });
-    this.node.addEventListener("dblclick", () => this.row && listener.open());
+    this.node.addEventListener("dblclick", () => {
+      // Or Ctrl+C would copy the word that the click selected.
+      getSelection()?.removeAllRanges();
+      if (this.row) listener.open();
+    });
   }
 
   /** The cursor's row. On the header there is none. */

@@ -13,13 +13,14 @@ use crate::types::{Field, Type, Value};
 /// An export's own style sheet aligns every cell to the right, but not this.
 const LEFT: &str = r#"<div class="jp-RenderedText">"#;
 /// Paper cannot scroll. A browser that lacks `if()` drops the limits on height, and so clips nothing either.
-const FRAME_STYLE: &str = "overflow:auto;max-height:if(media(print):none;else:34em);\
-    overflow-wrap:if(media(print):anywhere;else:normal)";
-const BOX_STYLE: &str = "white-space:pre-wrap;overflow:auto;max-height:if(media(print):none;else:9em)";
-const HEADER_STYLE: &str = "position:if(media(print):static;else:sticky);top:0;\
-    background:var(--jp-layout-color2,var(--vscode-editor-background,Canvas))";
-/// Text wraps in a column no narrower than this.
-const COLUMN_CHARS: usize = 40;
+const FRAME_STYLE: &str = "overflow:auto;max-height:if(media(overflow-block:scroll):34em;else:none);\
+    overflow-wrap:if(media(overflow-block:scroll):normal;else:anywhere)";
+const BOX_STYLE: &str =
+    "white-space:pre-wrap;overflow:auto;max-height:if(media(overflow-block:scroll):9em;else:none)";
+const HEADER_STYLE: &str =
+    "position:sticky;top:0;background:var(--jp-layout-color2,var(--vscode-editor-background,Canvas))";
+/// Text wraps in a column no narrower than this, unless all of it is shorter.
+const COLUMN_CHARS: usize = 24;
 
 pub(super) fn html(shown: &Shown, budget: &Budget) -> String {
     let (mut body, mut widths) = (String::new(), vec![0; shown.fields.len()]);

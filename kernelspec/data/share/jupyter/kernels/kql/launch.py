@@ -1,8 +1,8 @@
 """Starts the kqlite that this kernelspec was installed with, whichever Python runs this file.
 
-A wheel cannot know its own path, so kernel.json names only `python`. Jupyter takes that for its own interpreter,
-and VS Code for the first on PATH, and either may lack kqlite. Both fill in `{resource_dir}`, which leads
-here. For a front end that does not, kernel.json runs the `kqlite` module of that Python.
+A wheel cannot know its own path, so kernel.json names only `python`. Jupyter takes that for its own
+interpreter, and VS Code for the first on PATH, and either may lack kqlite. Both fill in `{resource_dir}`,
+which leads here. For a front end that does not, kernel.json runs the `kqlite` module of that Python.
 """
 
 import os
