@@ -72,15 +72,12 @@ export async function outputs(scope: ShareScope): Promise<JupyterFrontEndPlugin<
       window.addEventListener("keydown", keepPlainKeys, { capture: true });
 
       // Paper has no pager.
-      for (const [event, isPrinting] of [
-        ["beforeprint", true],
-        ["afterprint", false],
-      ] as const) {
-        window.addEventListener(event, () => {
-          for (const node of document.querySelectorAll(".kqlite-table"))
-            explorers.get(node)?.showAll(isPrinting);
-        });
-      }
+      window.addEventListener("beforeprint", () => {
+        for (const node of document.querySelectorAll(".kqlite-table")) {
+          const restore = explorers.get(node)?.showAll();
+          if (restore) window.addEventListener("afterprint", restore, { once: true });
+        }
+      });
     },
   };
 }
@@ -91,9 +88,7 @@ export async function outputs(scope: ShareScope): Promise<JupyterFrontEndPlugin<
  */
 function keepPlainKeys({ target, key, ctrlKey, metaKey, altKey, shiftKey }: KeyboardEvent): void {
   const isShortcut = ctrlKey || metaKey || altKey || (shiftKey && key === "Enter");
-  if (target instanceof Element) {
-    target
-      .closest(".kqlite-table, .kqlite-chart")
-      ?.toggleAttribute("data-lm-suppress-shortcuts", !isShortcut);
+  if (target instanceof Element && target.closest(".kqlite-table, .kqlite-chart")) {
+    target.toggleAttribute("data-lm-suppress-shortcuts", !isShortcut);
   }
 }

@@ -31,9 +31,12 @@ class NotADataFrame(Tabular):
     if not TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> object:
+            if hasattr(type(self), name):
+                # A property failed, and its own error says why.
+                return object.__getattribute__(self, name)
             problem = f"{type(self).__name__!r} object has no attribute {name!r}"
             # Notebooks and libraries probe for private names, and must not load pandas by it.
-            if not name.startswith("_") and not hasattr(type(self), name):
+            if not name.startswith("_"):
                 import pandas as pd
 
                 if hasattr(pd.DataFrame, name) or name in column_names(self._table()):

@@ -81,11 +81,13 @@ def test_notebook_7_runs_highlights_and_explores(jupyter):
     expect(page.locator(".jp-Notebook-ExecutionIndicator")).to_have_attribute("data-status", "idle")
     expect(page.locator(".cm-line span").get_by_text("project", exact=True).first).to_be_visible()
     run_all(page)
+    expect(hover(page.locator(".kqlite-chart"), 0.45, 0.15)).to_contain_text("T04:00")
+    # The run ends by taking the focus.
+    expect(page.locator(".jp-Cell").last).to_be_focused()
     page.get_by_role("gridcell", name="$5 or $10").first.click()
     for key in ("x", "ArrowRight", "ArrowDown", "w"):
         page.keyboard.press(key)
     assert clipboard(page) == "| where n == 2"
-    expect(hover(page.locator(".kqlite-chart"), 0.45, 0.15)).to_contain_text("T04:00")
 
 
 def expect_nothing_clipped(page):

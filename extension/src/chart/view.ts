@@ -58,8 +58,7 @@ function nearest(all: Series[], point: Point, reach: number): Choice | undefined
   for (const series of all) {
     for (const mark of series.marks) {
       const away = distance(mark, point);
-      // A later series is drawn over an earlier one.
-      if (away <= least) [best, least] = [{ series, mark }, away];
+      if (away < least) [best, least] = [{ series, mark }, away];
     }
   }
   return best;

@@ -119,10 +119,15 @@ export class Explorer {
     this.#message.textContent = `Copied${isStart ? ", for the start of a cut value" : ""}: ${inert(copied.slice(0, 200))}`;
   }
 
-  /** Every page at once, or again only the current one. */
-  showAll(isAll: boolean): void {
-    if (isAll) this.#grid.render(this.#view.rows, 0);
-    else this.#render();
+  /** Shows every page at once, until the function that it returns is called. */
+  showAll(): () => void {
+    const { start, pageSize } = this.#view;
+    Object.assign(this.#view, { start: 0, pageSize: Number.POSITIVE_INFINITY });
+    this.#render();
+    return () => {
+      Object.assign(this.#view, { start, pageSize });
+      this.#render();
+    };
   }
 
   #toolbar(): HTMLElement {

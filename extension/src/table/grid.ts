@@ -53,8 +53,8 @@ export class Grid {
   }
 
   /** Draws the view's page, and keeps the cursor on it. */
-  render(rows = this.view.page, start = this.view.start): void {
-    const { columns, sort } = this.view;
+  render(): void {
+    const { columns, sort, page: rows, start } = this.view;
     const hadFocus = this.node.contains(document.activeElement);
     const header = columns.map(([index, column]) => {
       const order = sort?.isDescending ? "descending" : "ascending";
@@ -80,7 +80,7 @@ export class Grid {
     if (rows.length === 0) this.#row = HEADER;
     else if (this.#row !== HEADER && !rows[this.#row - start]) this.#row = start;
     this.#column = Math.max(0, Math.min(this.#column, columns.length - 1));
-    this.#markCursor(start);
+    this.#markCursor();
     if (hadFocus) this.focus();
   }
 
@@ -93,12 +93,12 @@ export class Grid {
     if (this.#row === HEADER) this.#moveTo(this.view.start, this.#column);
   }
 
-  #cursor(start = this.view.start): HTMLElement | undefined {
-    return this.node.rows[this.#row === HEADER ? 0 : this.#row - start + 1]?.cells[this.#column];
+  #cursor(): HTMLElement | undefined {
+    return this.node.rows[this.#row === HEADER ? 0 : this.#row - this.view.start + 1]?.cells[this.#column];
   }
 
-  #markCursor(start = this.view.start): void {
-    const cell = this.#cursor(start);
+  #markCursor(): void {
+    const cell = this.#cursor();
     this.node.querySelector(".kqlite-current")?.classList.remove("kqlite-current");
     cell?.parentElement?.classList.add("kqlite-current");
     if (cell) setTabStop(this.node, cell);
