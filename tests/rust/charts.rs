@@ -1,6 +1,8 @@
 //! What a query's chart draws: its extremes, its anomalies, and the aggregates rather than their keys.
 
-use kqlite::display::{Body, Chart, Plot, Series, Shape, describe};
+use std::collections::{BTreeMap, BTreeSet};
+
+use kqlite::display::{Body, Chart, Plot, Series, Shape, Unit, describe};
 use kqlite::runtime::Control;
 
 use crate::support;
@@ -118,7 +120,7 @@ fn every_anomaly_is_marked() {
             "{query}: {marked:?}"
         );
         assert_eq!(marked.len(), flagged, "{query}");
-        assert_eq!(series(&plot).any(|one| one.name == "Other"), flagged > 12, "{query}");
+        assert_eq!(series(&plot).any(|one| one.name.starts_with("Other (")), flagged > 12, "{query}");
     }
 }
 
@@ -224,4 +226,133 @@ fn hover_data_is_bounded_and_keeps_the_outlier() {
         let (Shape::Point([x, y]) | Shape::Rect([x, y, ..])) = outlier.shape else { panic!("a wedge") };
         assert!((400.0..460.0).contains(&x) && y < 60.0, "{render}: {x}, {y}");
     }
+}
+
+fn labels(query: &str) -> Vec<String> {
+    plot(query).panels.into_iter().flat_map(|panel| panel.labels).map(|label| label.text).collect()
+}
+
+#[test]
+fn the_peak_and_the_anomalies_are_labelled() {
+    let rows = hosts("case(h == 1 and t == 50, 1900, h == 0 and t == 20, -40, 100)") + " | where h < 2";
+    let peak = "1,900 at 2025-01-03 02:00, h1";
+    for (ending, expected) in [
+        ("render timechart", &[peak][..]),
+        ("render scatterchart", &[peak]),
+        ("render stackedareachart", &["2,000 in all at 2025-01-03 02:00"]),
+        (
+            "extend Odd = v != 100 | render anomalychart with (anomalycolumns=Odd)",
+            &[peak, "-40 at 2025-01-01 20:00, h0"],
+        ),
+        ("summarize max(v) by Host | render barchart", &["100", "1,900"]),
+        // The highest point in sight is not the peak.
+        ("render timechart with (ymax=500)", &[]),
+        ("extend v = 1 | render timechart", &[]),
+    ] {
+        assert_eq!(labels(&format!("{rows} | project At, Host, v | {ending}")), expected, "{ending}");
+    }
+    let crowded = "range n from 1 to 45 step 1 | project strcat('k', n), v = 1000 + n | render columnchart";
+    assert_eq!(labels(crowded), ["1,045"]);
+}
+
+#[test]
+fn alt_text_gives_the_findings() {
+    let query = "range x from 1 to 9 step 1 | extend v = iff(x == 4, 70, 5), Odd = x == 4";
+    assert_eq!(
+        chart(&format!("{query} | render anomalychart with (title='Load', anomalycolumns=Odd)")).alt_text(),
+        "Load. Line chart of v by x, from 1 to 9. Peak: 70 at 4. Anomalies: 70 at 4."
+    );
+    assert_eq!(
+        chart(&format!("{query} | summarize count() by Odd | render barchart")).alt_text(),
+        "Bar chart of count_ by Odd. Values: false 8, true 1."
+    );
+}
+
+#[test]
+fn long_labels_stay_distinct_and_show_where_they_differ() {
+    let [short, long, endless] = [30, 300, 5000].map(|length| format!("strrep('x', {length})"));
+    for name in [
+        format!("strcat({short}, '<', n, '>', {short})"),
+        format!("strcat({long}, '<', n, '>')"),
+        format!("strcat({long}, '<', n, '>', {long})"),
+        format!("strcat({short}, n % 2, {short}, '<', n / 2, '>', {short})"),
+        "strcat(strrep('東', 30), '<', n, '>', strrep('京', 30))".to_owned(),
+    ] {
+        let rows = format!("range n from 0 to 5 step 1 | project Name = {name}, v = 1");
+        let ticks =
+            plot(&format!("{rows} | render barchart")).x.ticks.into_iter().map(|(_, name)| name).collect();
+        let lines = plot(&format!("{rows} | extend x = 1 | render linechart with (xcolumn=x)"));
+        let Body::Pie { slices } = chart(&format!("{rows} | render piechart")).body else {
+            panic!("not a pie")
+        };
+        let legend = series(&lines).map(|one| one.short_name.clone()).collect();
+        for mut names in [ticks, legend, Vec::from_iter(slices.into_iter().map(|slice| slice.short_label))] {
+            assert!(names.iter().all(|name| name.chars().count() <= 36 && name.contains('>')), "{names:?}");
+            names.sort();
+            names.dedup();
+            assert_eq!(names.len(), 6, "{names:?}");
+        }
+    }
+    let twins =
+        plot(&format!("range n from 0 to 1 step 1 | project strcat({endless}, n), v = 1 | render barchart"));
+    assert!(twins.x.ticks[1].1.ends_with(" (2)"), "{:?}", twins.x.ticks);
+}
+
+#[test]
+fn whole_numbers_that_name_things_are_categories_in_the_query_s_order() {
+    let categories = |keys: &str, then: &str| {
+        let query =
+            format!("print k = {keys} | mv-expand k to typeof(long) | summarize n = count() by k {then}");
+        let x = plot(&query).x;
+        (x.unit == Unit::Category).then(|| x.categories.iter().take(4).cloned().collect::<Vec<_>>().join(" "))
+    };
+    for (keys, then, expected) in [
+        ("dynamic([4625, 4624, 4634])", "| render barchart", Some("4625 4624 4634")),
+        ("dynamic([500, 200, 400])", "| render columnchart", Some("500 200 400")),
+        ("dynamic([3, 2, 10])", "| render columnchart", Some("3 2 10")),
+        ("range(4730, 4720, -1)", "| render barchart", Some("4730 4729 4728 4727")),
+        ("range(9001, 1, -90)", "| render barchart", Some("9001 8911 8821 8731")),
+        ("range(0, 23, 1)", "| extend n = k | sort by n | render columnchart", Some("23 22 21 20")),
+        // Hours and bins make a scale, whatever their order.
+        ("range(23, 0, -1)", "| render columnchart", None),
+        ("dynamic([300, 100, 900, 200])", "| render columnchart", None),
+        ("dynamic([4625, 4624, 4634])", "| render columnchart with (xmin=4600)", None),
+    ] {
+        assert_eq!(categories(keys, then).as_deref(), expected, "{keys} {then}");
+    }
+}
+
+#[test]
+fn a_key_keeps_its_colour_between_charts() {
+    let colors = |then: &str| -> BTreeMap<String, u32> {
+        let rows = "range n from 1 to 9 step 1 | project x = 1, Planet = strcat('planet', n), n";
+        match chart(&format!("{rows} | {then}")).body {
+            Body::Plot(plot) => series(&plot).map(|one| (one.name.clone(), one.color.0)).collect(),
+            Body::Pie { slices } => slices.into_iter().map(|slice| (slice.label, slice.color.0)).collect(),
+            other => panic!("{other:?}"),
+        }
+    };
+    let mut earlier = colors("where n < 5 | render linechart");
+    earlier.extend(colors("where n >= 5 | sort by n | render columnchart"));
+    assert_eq!(earlier.values().collect::<BTreeSet<_>>().len(), 9);
+    assert_eq!(colors("project Planet, n | render piechart"), earlier);
+    assert_eq!(colors("where n == 7 | render scatterchart")["planet7"], earlier["planet7"]);
+}
+
+#[test]
+fn a_key_called_other_is_not_the_rest() {
+    let rows = "range n from 1 to 14 step 1 | project x = 1, Kind = iff(n == 14, 'Other', strcat('k', n)), n";
+    assert!(names(&format!("{rows} | render stackedareachart")).ends_with("Other | Other (3 series)"));
+}
+
+#[test]
+fn right_to_left_text_is_reordered_and_joined() {
+    let picture = |title: &str| {
+        chart(&format!("print n = 1 | render card with (title='{title}')")).png().unwrap().bytes
+    };
+    // A left-to-right mark before each letter keeps it in the place where it was typed.
+    assert_eq!(picture("אבג"), picture("\u{200e}ג\u{200e}ב\u{200e}א"));
+    assert_ne!(picture("אבג"), picture("גבא"));
+    // Two letters, and Unicode's own first and last forms of them.
+    assert_eq!(picture("بب"), picture("\u{fe91}\u{fe90}"));
 }

@@ -209,7 +209,7 @@ fn a_chart_says_what_it_leaves_out() {
     ]);
     assert_eq!(chart(&many, "timechart").notes, ["Showing the 12 most extreme of 500 series."]);
     assert_eq!(series(&many, "timechart")[..2], ["k1 [0] [1]", "k490 [0] [490]"]);
-    assert_eq!(series(&many, "stackedareachart")[11], "Other [0] [125250]");
+    assert_eq!(series(&many, "stackedareachart")[11], "Other (489 series) [0] [125250]");
     assert_eq!(chart(&many, "barchart xcolumn=Key").notes, ["Showing the 50 largest of 500 categories."]);
     let Body::Pie { slices } = chart(&many, "piechart xcolumn=Key").body else { panic!("not a pie") };
     assert_eq!((&*slices[0].label, slices.iter().map(|slice| slice.value).sum()), ("k500", 125_250.0));
@@ -252,14 +252,15 @@ fn mistakes_get_clear_errors() {
 #[test]
 fn json_holds_every_decision() {
     let rows = table([("Name", texts(["a", "b"])), ("n", reals([1.0, f64::NAN]))]);
-    let axis = |title, unit, min, max, categories: &[&str]| json!({"title": title, "unit": unit, "log": false, "min": min, "max": max, "categories": categories});
-    let series = json!({"name": "n", "color": "#0072b2", "x": [0.0, 1.0], "y": [1.0, null], "base": null, "secondary": false, "anomalies": []});
+    let axis = |title, unit, min, max, categories: &[&str]| json!({"title": title, "unit": unit, "log": false, "min": min, "max": max, "categories": categories, "ticks": categories.iter().enumerate().collect::<Vec<_>>()});
+    let series = json!({"name": "n", "short_name": "n", "color": "#0072b2", "x": [0.0, 1.0], "y": [1.0, null], "base": null, "secondary": false, "anomalies": []});
+    let label = json!({"series": 0, "at": 0, "text": "1", "side": "end", "below": false});
     let mut found = serde_json::to_value(chart(&rows, "barchart title=T xtitle=X ymax=5")).unwrap();
     assert!(found["bar_width"].take().as_f64().is_some_and(|width| width > 0.0 && width < 1.0));
     let expected = json!({
         "title": "T", "legend": false, "notes": [], "kind": "plot", "mark": "bar", "stacked": false, "bar_width": null,
         "x": axis("X", "category", -0.5, 1.5, &["a", "b"]),
-        "panels": [{"title": null, "y": axis("n", "number", 0.0, 5.0, &[]), "y2": null, "series": [series]}],
+        "panels": [{"title": null, "y": axis("n", "number", 0.0, 5.0, &[]), "y2": null, "series": [series], "labels": [label]}],
     });
     assert_eq!(found, expected);
 }
@@ -275,7 +276,13 @@ fn ink_is_in_proportion_to_the_values() {
         (&shares, "piechart"),
     ] {
         let chart = chart(rows, &format!("{request} legend=hidden"));
-        let ratio = ink(&chart, BLUE).len() as f64 / ink(&chart, ORANGE).len() as f64;
+        let [first, second] = match &chart.body {
+            Body::Pie { slices } => {
+                [0, 1].map(|at| slices[at].color.0.to_be_bytes()).map(|[_, rgb @ ..]| rgb)
+            }
+            _ => [BLUE, ORANGE],
+        };
+        let ratio = ink(&chart, first).len() as f64 / ink(&chart, second).len() as f64;
         assert!((2.9..3.1).contains(&ratio), "{request}: {ratio}");
     }
 }
@@ -302,6 +309,15 @@ fn a_spike_among_many_points_is_drawn_in_full_colour() {
             assert!(top < 150, "{request} at {spike}: {top}");
         }
     }
+}
+
+#[test]
+fn a_lone_point_among_many_gets_a_dot_though_it_is_no_extreme() {
+    // Two bands, with one point between them.
+    let y = (0..50_000).map(|at| if at == 25_000 { 50.0 } else { f64::from(at % 2 * 95 + at % 5) });
+    let dots = ink(&chart(&table([("n", reals(y))]), "scatterchart"), BLUE);
+    let between = dots.iter().filter(|(_, y)| (250..500).contains(y)).count();
+    assert!((40..100).contains(&between), "{between}");
 }
 
 #[test]

@@ -2,9 +2,11 @@
 
 use std::ops::RangeInclusive;
 
+use super::abbreviate::abbreviate_to;
+use super::categories::MOST_CATEGORIES;
 use super::gather::number;
 use super::settings::AxisSettings;
-use super::{Axis, Unit};
+use super::{Axis, LONGEST_NAME, LONGEST_SHORT_NAME, Unit};
 use crate::display::words::label;
 use crate::error::{Error, Result};
 use crate::types::{Datetime, Scalar, Value};
@@ -40,13 +42,29 @@ impl Axis {
     pub(super) fn new(unit: Unit, title: Option<String>, settings: &AxisSettings) -> Axis {
         let title = settings.title.clone().or(title).filter(|title| !title.is_empty());
         let log = settings.log && !matches!(unit, Unit::Category | Unit::Datetime);
-        Axis { title, unit, log, min: 0.0, max: 1.0, categories: Vec::new() }
+        Axis { title, unit, log, min: 0.0, max: 1.0, categories: Vec::new(), ticks: Vec::new() }
     }
 
     /// The value on a scale where equal steps look equal.
     #[inline]
     pub(crate) fn linear(&self, value: f64) -> f64 {
         if self.log { value.log10() } else { value }
+    }
+
+    pub(crate) fn holds(&self, value: f64) -> bool {
+        value >= self.min && value <= self.max
+    }
+
+    /// How far along the axis the value lies, from 0 to 1.
+    pub(super) fn share(&self, value: f64) -> f64 {
+        (self.linear(value) - self.linear(self.min)) / (self.linear(self.max) - self.linear(self.min))
+    }
+
+    pub(super) fn set_categories(&mut self, names: &[String]) {
+        self.categories = abbreviate_to(names, LONGEST_NAME);
+        let named = self.categories.iter().enumerate().step_by(names.len().div_ceil(MOST_CATEGORIES).max(1));
+        let (places, names): (Vec<usize>, Vec<&String>) = named.unzip();
+        self.ticks = places.into_iter().zip(abbreviate_to(&names, LONGEST_SHORT_NAME)).collect();
     }
 
     pub(super) fn can_show(&self, value: f64) -> bool {

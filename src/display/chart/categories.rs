@@ -5,7 +5,7 @@ use super::extremes::{Reach, most_extreme};
 use super::{Series, kept_note};
 
 /// Bars for more categories than this could not each have a label.
-const MOST_CATEGORIES: usize = 50;
+pub const MOST_CATEGORIES: usize = 50;
 
 /// The categories with the longest bars. Each series comes with the number of its y axis.
 pub fn with_longest_bars<'a>(

@@ -7,7 +7,8 @@ use foldhash::HashMap;
 
 use super::Unit;
 use super::roles::{Roles, items, values};
-use crate::display::words::{label, seconds};
+use crate::display::words::{Excerpt, label, seconds};
+use crate::error::inert;
 use crate::types::{Batch, Datetime, Table, Value};
 
 /// A value as a place on a continuous axis, or NaN.
@@ -23,6 +24,10 @@ pub fn number(value: Value) -> f64 {
 
 pub fn column_label(table: &Table, column: usize) -> String {
     label(Value::String(&table.schema[column].name))
+}
+
+pub fn column_names<'t>(table: &'t Table, columns: &[usize]) -> Vec<&'t str> {
+    columns.iter().map(|&column| &*table.schema[column].name).collect()
 }
 
 /// Numbers the distinct combinations of values as they first appear.
@@ -66,8 +71,15 @@ impl<'a> Distinct<'a> {
         self.members.len()
     }
 
+    /// Long, so that it can be abbreviated together with the others.
     pub fn label(&self, number: usize) -> String {
-        self.members[number].iter().copied().map(label).collect::<Vec<_>>().join(", ")
+        // Command lines often differ only far from their start.
+        const MOST_CHARS: usize = 4000;
+        let long_label = |&value: &Value| match value.is_empty() {
+            true => label(value),
+            false => inert(&Excerpt::of(value, MOST_CHARS).text).into_owned(),
+        };
+        self.members[number].iter().map(long_label).collect::<Vec<_>>().join(", ")
     }
 }
 
@@ -118,6 +130,11 @@ impl<'a> SeriesReader<'a> {
 
     pub fn group_count(&self) -> usize {
         self.groups.len()
+    }
+
+    /// The names of the columns whose values name the series.
+    pub fn key_columns(&self) -> Vec<&str> {
+        column_names(self.table, &self.roles.series)
     }
 
     /// The measure is part of the name if `with_measure`, or if nothing else would be.

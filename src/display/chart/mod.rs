@@ -1,11 +1,14 @@
 //! Turns a table and its `render` into a [`Chart`].
 
+mod abbreviate;
 mod alt_text;
 mod axis;
 mod cards;
 mod categories;
+mod codes;
 mod extremes;
 mod gather;
+mod labels;
 mod model;
 mod palette;
 mod pie;
@@ -19,7 +22,9 @@ mod stack;
 
 use std::cmp::Ordering;
 
+pub(super) use abbreviate::{abbreviate, shorten};
 pub use model::*;
+pub(super) use readings::timespan_label;
 
 use super::words::grouped;
 use crate::error::Result;
@@ -27,6 +32,10 @@ use crate::render::Render;
 use crate::types::Table;
 use roles::Roles;
 use settings::{Settings, Visualization};
+
+/// The columns that a name may take in a description, and in a figure, which cannot measure its text beforehand.
+const LONGEST_NAME: usize = 200;
+const LONGEST_SHORT_NAME: usize = 36;
 
 /// `None` for `render table`.
 pub fn describe(table: &Table, render: &Render) -> Result<Option<Chart>> {

@@ -67,6 +67,31 @@ pub struct Panel {
     /// On the opposite side, for the series marked `secondary`.
     pub y2: Option<Axis>,
     pub series: Vec<Series>,
+    /// Values to write in the plot: of each bar, or of the peak and the strongest anomalies.
+    pub labels: Vec<Label>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Label {
+    /// A position in the panel's `series`.
+    pub series: usize,
+    /// A position in that series' `x` and `y`.
+    pub at: usize,
+    pub text: String,
+    pub side: Side,
+    /// Whether it lies under its point, and not over it. The end of a bar decides for itself.
+    pub below: bool,
+}
+
+/// Where a label lies from its point.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Side {
+    Middle,
+    Left,
+    Right,
+    /// Beyond the end of a bar.
+    End,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -79,6 +104,8 @@ pub struct Axis {
     pub max: f64,
     /// The labels of a [`Unit::Category`] axis.
     pub categories: Vec<String>,
+    /// Some of those by position, shortened and still distinct. The PNG measures its text, and shortens its own.
+    pub ticks: Vec<(usize, String)>,
 }
 
 /// What the numbers along an axis mean.
@@ -102,6 +129,8 @@ pub enum Unit {
 pub struct Series {
     /// Series with one name have one colour in every panel.
     pub name: String,
+    /// Shortened as [`Axis::ticks`] are.
+    pub short_name: String,
     pub color: Color,
     /// Finite and in ascending order.
     pub x: Vec<f64>,
@@ -133,7 +162,12 @@ pub struct Reading {
 #[derive(Clone, Debug, Serialize)]
 pub struct Slice {
     pub label: String,
+    /// Shortened as [`Axis::ticks`] are.
+    pub short_label: String,
     pub value: f64,
+    /// The value and the share, rounded for reading.
+    pub amount: String,
+    pub percent: String,
     /// The value with every digit.
     #[serde(skip)]
     pub exact: String,

@@ -1,12 +1,13 @@
 //! Describes a pie.
 
+use super::abbreviate::abbreviate_to;
 use super::axis::LARGEST;
-use super::gather::{Distinct, column_label, number};
-use super::palette::{OTHER, PALETTE};
-use super::readings::exact;
+use super::gather::{Distinct, column_label, column_names, number};
+use super::palette::{OTHER, PALETTE, colors_of_keys, other_name};
+use super::readings::{exact, rounded};
 use super::roles::Roles;
-use super::{Body, Slice, empty, kept_note, largest};
-use crate::display::words::counted;
+use super::{Body, LONGEST_NAME, LONGEST_SHORT_NAME, Slice, empty, kept_note, largest};
+use crate::display::words::{counted, percent};
 use crate::types::Table;
 
 /// The x and series columns together name the slices, and the first measure sizes them.
@@ -33,21 +34,32 @@ pub fn describe(table: &Table, roles: &Roles, notes: &mut Vec<String>) -> Body {
     }
 
     let total: f64 = sizes.iter().sum();
-    let slice =
-        |label, value, color| Slice { label, value, exact: exact(value, unit), share: value / total, color };
     let has_other = sizes.len() > PALETTE.len();
     let mut kept = largest(&sizes, PALETTE.len() - usize::from(has_other));
     kept.sort_by(|&a, &b| sizes[b].total_cmp(&sizes[a]));
-    let name =
-        |at: usize| if columns.is_empty() { column_label(table, measure) } else { names.label(numbers[at]) };
-    let mut slices: Vec<Slice> = kept
-        .iter()
-        .zip(PALETTE)
-        .map(|(&at, color)| slice(name(at), std::mem::take(&mut sizes[at]), color))
-        .collect();
+    let name = |&at: &usize| {
+        if columns.is_empty() { column_label(table, measure) } else { names.label(numbers[at]) }
+    };
+    let mut labels: Vec<String> = kept.iter().map(name).collect();
+    let mut colors = colors_of_keys(&labels, &column_names(table, &columns));
+    let mut values: Vec<f64> = kept.iter().map(|&at| std::mem::take(&mut sizes[at])).collect();
     if has_other {
         notes.push(kept_note(kept.len(), sizes.len(), "largest", "slices", true));
-        slices.push(slice(OTHER.0.to_owned(), sizes.iter().sum(), OTHER.1));
+        labels.push(other_name(sizes.len() - kept.len(), "slices"));
+        colors.push(OTHER);
+        values.push(sizes.iter().sum());
     }
-    Body::Pie { slices }
+    let labels = abbreviate_to(&labels, LONGEST_NAME);
+    let short_labels = abbreviate_to(&labels, LONGEST_SHORT_NAME);
+    let slice = |(at, value): (usize, f64)| Slice {
+        label: labels[at].clone(),
+        short_label: short_labels[at].clone(),
+        value,
+        amount: rounded(value, unit),
+        percent: percent(value / total),
+        exact: exact(value, unit),
+        share: value / total,
+        color: colors[at],
+    };
+    Body::Pie { slices: values.into_iter().enumerate().map(slice).collect() }
 }

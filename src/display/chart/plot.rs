@@ -5,10 +5,10 @@ use std::iter::repeat;
 use super::axis::{Extent, Margin};
 use super::categories;
 use super::gather::{Distinct, Point, SeriesReader, column_label};
-use super::palette::PALETTE;
+use super::palette::OTHER;
 use super::points::{LeftOut, arrange};
 use super::roles::Roles;
-use super::selection::{Selected, Selector};
+use super::selection::{Identity, Selected, Selector};
 use super::settings::{Settings, Split, Stacking};
 use super::stack::{all_x, combine};
 use super::{Axis, Body, Mark, Panel, Plot, Reading, Series, Unit, empty};
@@ -70,7 +70,9 @@ pub fn describe(
     }
     let bar_width = builder.fit_x(&parts)?;
     let panels = builder.panels(parts, by_measure)?;
-    Ok(Body::Plot(Plot { mark, stacked, x: builder.x, bar_width, panels }))
+    let mut plot = Plot { mark, stacked, x: builder.x, bar_width, panels };
+    plot.add_labels();
+    Ok(Body::Plot(plot))
 }
 
 impl Mark {
@@ -109,9 +111,10 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    fn series(&mut self, Selected { name, color, mut points, is_loose, measure }: Selected) -> Series {
+    fn series(&mut self, Selected { identity, mut points, is_loose, measure }: Selected) -> Series {
+        let Identity { name, short_name, color } = identity;
         let added_up = arrange(&mut points, &self.x, self.settings.adds_up(), &mut self.left_out);
-        self.left_out.added_up |= added_up && PALETTE.contains(&color);
+        self.left_out.added_up |= added_up && color != OTHER;
         if is_loose {
             let with_gap = |point: Point| [point, Point { y: f64::NAN, is_anomaly: false, ..point }];
             points = points.into_iter().flat_map(with_gap).collect();
@@ -121,7 +124,7 @@ impl Builder<'_> {
         let readings =
             points.iter().map(|point| Reading { instant: point.instant, value: point.y }).collect();
         let unit = self.roles.measures[measure].1;
-        Series { name, color, x, y, base: None, secondary: false, anomalies, readings, unit }
+        Series { name, short_name, color, x, y, base: None, secondary: false, anomalies, readings, unit }
     }
 
     /// Accumulates and stacks, labels the categories, and makes gaps of what the y axis cannot show.
@@ -143,7 +146,8 @@ impl Builder<'_> {
             self.make_gaps(series);
         }
         let kept = kept.unwrap_or_else(|| (0..categories.count()).collect());
-        self.x.categories = kept.into_iter().map(|category| categories.label(category)).collect();
+        self.x
+            .set_categories(&kept.into_iter().map(|category| categories.label(category)).collect::<Vec<_>>());
     }
 
     /// An anomaly that a log axis cannot show becomes [`BELOW_AXIS`].
@@ -210,7 +214,7 @@ impl Builder<'_> {
                     panel.series.append(&mut series);
                     panel.y2 = Some(y);
                 }
-                None => panels.push(Panel { title, y, y2: None, series }),
+                None => panels.push(Panel { title, y, y2: None, series, labels: Vec::new() }),
             }
         }
         Ok(panels)

@@ -1,7 +1,7 @@
-//! A point's own x and value in words, with every digit.
+//! A point's own x and value in words.
 
 use super::{Axis, Series, Unit};
-use crate::display::words::label;
+use crate::display::words::{amount, label};
 use crate::types::{Timespan, Value};
 
 /// From here on, floating point skips whole numbers.
@@ -30,4 +30,30 @@ pub fn exact(number: f64, unit: Unit) -> String {
         _ => return label(Value::Real(number)),
     };
     if whole.abs() < FIRST_INEXACT { text } else { format!("≈{text}") }
+}
+
+/// To about five digits.
+pub fn rounded(value: f64, unit: Unit) -> String {
+    if unit == Unit::Timespan { timespan_label(value) } else { amount(value) }
+}
+
+/// `250ms`, `1.5s`, `1h 30m`.
+pub fn timespan_label(seconds: f64) -> String {
+    let sign = if seconds < 0.0 { "-" } else { "" };
+    let mut rest = seconds.abs();
+    let mut parts = Vec::new();
+    for (unit, letter) in [(86_400.0, 'd'), (3600.0, 'h'), (60.0, 'm')] {
+        if rest >= unit {
+            parts.push(format!("{}{letter}", amount((rest / unit).floor())));
+            rest %= unit;
+        }
+    }
+    match rest {
+        ..5e-8 if parts.is_empty() => return "0".to_owned(),
+        ..5e-8 => {}
+        ..0.001 => parts.push(amount(rest * 1e6) + "µs"),
+        ..1.0 => parts.push(amount(rest * 1e3) + "ms"),
+        _ => parts.push(amount(rest) + "s"),
+    }
+    format!("{sign}{}", parts.join(" "))
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::codes::holds_codes;
 use super::settings::{Settings, Visualization};
 use super::{Mark, Unit};
 use crate::error::{Error, Result};
@@ -103,8 +104,14 @@ impl Roles {
         let mut chooser = Chooser::new(table, settings);
         let x = settings.x_column.or_else(|| chooser.guess_x());
         chooser.free.retain(|&column| Some(column) != x);
-        let x_unit = x.map_or(Ok(Unit::Integer), |x| chooser.x_unit(x))?;
+        let mut x_unit = x.map_or(Ok(Unit::Integer), |x| chooser.x_unit(x))?;
         let mut measures = chooser.measures()?;
+        if x_unit == Unit::Integer
+            && settings.allows_codes()
+            && x.is_some_and(|x| holds_codes(table, x, measures[0].0))
+        {
+            x_unit = Unit::Category;
+        }
         let anomalies = chooser.anomalies(&mut measures)?;
         let series =
             if settings.series.is_empty() { chooser.guess_series(x) } else { settings.series.clone() };
@@ -196,32 +203,8 @@ impl<'a> Chooser<'a> {
     }
 
     fn x_unit(&self, column: usize) -> Result<Unit> {
-        let has_bars = matches!(self.settings.visualization, Visualization::Plot(Mark::Bar | Mark::Column));
-        match self.shapes[column].unit {
-            Some(Unit::Integer) if has_bars && !self.settings.x.log && self.holds_codes(column) => {
-                Ok(Unit::Category)
-            }
-            Some(unit) => Ok(unit),
-            None => Err(self.unusable(column, "cannot be an axis", "pick a field of it, or use tostring()")),
-        }
-    }
-
-    /// Whether a few whole numbers name things, as ports and status codes do. Bins lie on a grid instead.
-    fn holds_codes(&self, column: usize) -> bool {
-        const MOST_CODES: usize = 40;
-        const LONGEST_RUN: u64 = 150;
-        let mut codes = BTreeSet::new();
-        for code in values(self.table, column).filter_map(Value::as_long) {
-            if codes.insert(code) && codes.len() > MOST_CODES {
-                return false;
-            }
-        }
-        let gaps: Vec<u64> = codes.iter().zip(codes.iter().skip(1)).map(|(a, b)| a.abs_diff(*b)).collect();
-        match gaps.iter().min() {
-            Some(1) => gaps.iter().sum::<u64>() > LONGEST_RUN,
-            Some(step) => codes.iter().any(|code| code.unsigned_abs() % step != 0),
-            None => true,
-        }
+        let unusable = || self.unusable(column, "cannot be an axis", "pick a field of it, or use tostring()");
+        self.shapes[column].unit.ok_or_else(unusable)
     }
 
     fn measures(&self) -> Result<Vec<(usize, Unit)>> {

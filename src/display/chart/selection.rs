@@ -2,26 +2,50 @@
 
 use std::ops::RangeInclusive;
 
+use super::abbreviate::abbreviate_to;
 use super::axis::Extent;
 use super::extremes::{Reach, most_extreme};
 use super::gather::{Point, SeriesReader};
-use super::palette::{OTHER, PALETTE};
+use super::palette::{OTHER, PALETTE, colors_of_keys, other_name};
 use super::points::{LeftOut, arrange};
 use super::settings::{Settings, Split, Stacking};
 use super::stack::accumulate;
-use super::{Axis, Color, Mark, Unit, kept_note};
+use super::{Axis, Color, LONGEST_NAME, LONGEST_SHORT_NAME, Mark, Unit, kept_note};
 use crate::display::words::grouped;
 
 const MOST_PANELS: usize = 5;
 
 pub struct Selected {
-    pub name: String,
-    pub color: Color,
+    pub identity: Identity,
     /// A position in `Roles::measures`.
     pub measure: usize,
     pub points: Vec<Point>,
     /// Whether the points belong to many series, so that no line may join them.
     pub is_loose: bool,
+}
+
+#[derive(Clone)]
+pub struct Identity {
+    pub name: String,
+    pub short_name: String,
+    pub color: Color,
+}
+
+impl Identity {
+    fn other(count: usize) -> Identity {
+        let name = other_name(count, "series");
+        Identity { short_name: name.clone(), name, color: OTHER }
+    }
+
+    /// Series that no key names are coloured in order.
+    fn of_all(names: &[String], key_columns: &[&str]) -> Vec<Identity> {
+        let colors =
+            if key_columns.is_empty() { PALETTE.to_vec() } else { colors_of_keys(names, key_columns) };
+        let names = abbreviate_to(names, LONGEST_NAME);
+        let short_names = abbreviate_to(&names, LONGEST_SHORT_NAME);
+        let all = names.into_iter().zip(short_names).zip(colors);
+        all.map(|((name, short_name), color)| Identity { name, short_name, color }).collect()
+    }
 }
 
 pub struct Selector<'a> {
@@ -63,6 +87,8 @@ impl Selector<'_> {
             notes.push(kept_note(kept.len(), count, "most extreme", "series", adds_up_rest));
         }
 
+        let name = |&thing: &usize| reader.name(thing / per_group, thing % per_group, per_group > 1);
+        let identities = Identity::of_all(&kept.iter().map(name).collect::<Vec<_>>(), &reader.key_columns());
         let mut selected = Vec::new();
         let mut rest = vec![Vec::new(); if self.by_measure { self.measures } else { 1 }];
         let mut marked = 0;
@@ -71,9 +97,13 @@ impl Selector<'_> {
             let rest = &mut rest[if self.by_measure { measure } else { 0 }];
             match kept.binary_search(&candidate(group, measure)) {
                 Ok(slot) if has_panel => {
-                    let name = reader.name(group, measure, per_group > 1);
+                    let mut identity = identities[slot].clone();
+                    // With no key, each panel's one series has the name of its own column.
+                    if self.by_key && groups == 1 && reader.key_columns().is_empty() {
+                        identity = Identity::of_all(&[reader.name(group, measure, true)], &[]).remove(0);
+                    }
                     let points = reader.points(group, measure);
-                    selected.push(Selected { name, color: PALETTE[slot], measure, points, is_loose: false });
+                    selected.push(Selected { identity, measure, points, is_loose: false });
                 }
                 _ if adds_up_rest && has_panel => rest.append(&mut reader.points(group, measure)),
                 _ if self.settings.marks_anomalies() => {
@@ -89,8 +119,8 @@ impl Selector<'_> {
             notes.push(format!("The anomalies of {} more series are marked as Other.", grouped(marked)));
         }
         for (measure, points) in rest.into_iter().enumerate() {
-            let (name, color) = (OTHER.0.to_owned(), OTHER.1);
-            selected.push(Selected { name, color, measure, points, is_loose: !adds_up_rest });
+            let identity = Identity::other(if adds_up_rest { count - kept.len() } else { marked });
+            selected.push(Selected { identity, measure, points, is_loose: !adds_up_rest });
         }
         selected.retain(|series| !series.points.is_empty());
         selected

@@ -99,8 +99,16 @@ impl Settings {
 
     /// Bars and stacks have room for only one value of a series at each x.
     pub fn adds_up(&self) -> bool {
-        self.stacking != Stacking::None
-            || matches!(self.visualization, Visualization::Plot(mark) if mark.has_bars())
+        self.stacking != Stacking::None || self.has_bars()
+    }
+
+    /// Whether whole numbers on the x axis may be categories. A scale or a limit asks for a number line.
+    pub fn allows_codes(&self) -> bool {
+        self.has_bars() && !self.x.log && self.x.min.is_none() && self.x.max.is_none()
+    }
+
+    fn has_bars(&self) -> bool {
+        matches!(self.visualization, Visualization::Plot(mark) if mark.has_bars())
     }
 
     pub fn is_about_time(&self) -> bool {

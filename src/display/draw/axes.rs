@@ -64,9 +64,12 @@ impl<'a> SideLabels<'a> {
     pub fn new(canvas: &Canvas, axis: &'a Axis, height: f64, most_ticks: usize) -> SideLabels<'a> {
         let most = if axis.unit == Unit::Category { height / TIGHT_LINE } else { (height / 35.0).max(6.0) };
         let style = label_style(axis);
-        let label =
-            |tick: Tick| (tick.value, canvas.fonts.shorten(&tick.one_line(), style, LONGEST_SIDE_LABEL));
-        let labels: Vec<_> = ticks(axis, most_ticks.min(most as usize)).into_iter().map(label).collect();
+        let ticks = ticks(axis, most_ticks.min(most as usize));
+        let mut texts: Vec<String> = ticks.iter().map(Tick::one_line).collect();
+        if axis.unit == Unit::Category {
+            texts = canvas.fonts.abbreviate(&texts, style, |_| LONGEST_SIDE_LABEL);
+        }
+        let labels: Vec<_> = ticks.iter().map(|tick| tick.value).zip(texts).collect();
         let title_room = if axis.title.is_some() { TITLE_ROOM } else { 0.0 };
         let width = canvas.fonts.widest(labels.iter().map(|(_, label)| label), style) + GAP + title_room;
         SideLabels { axis, labels, width: width.ceil() }
@@ -134,24 +137,32 @@ impl<'a> BottomLabels<'a> {
         let is_crowded = length / (axis.categories.len() as f64) < TIGHT_LINE;
         self.ticks = ticks(axis, if is_crowded { (length / 40.0) as usize } else { usize::MAX });
         let slot = self.ticks.get(1).map_or(length, |second| self.scale.length_of(second.value));
-        let wrapped: Vec<_> =
-            self.ticks.iter().map(|tick| canvas.fonts.wrap(&tick.label, CATEGORY, slot - GAP)).collect();
-        let is_whole = self.ticks.iter().zip(&wrapped).all(|(tick, lines)| lines.join(" ") == tick.label);
-        if (is_whole && !is_crowded) || slot >= LONGEST_TURNED_LABEL {
-            for (tick, mut lines) in self.ticks.iter_mut().zip(wrapped.into_iter().map(Vec::into_iter)) {
-                (tick.label, tick.context) = (lines.next().unwrap_or_default(), lines.next());
+        let (fonts, names) =
+            (&canvas.fonts, Vec::from_iter(self.ticks.iter().map(|tick| tick.label.clone())));
+        let whole = names.iter().map(|name| {
+            let (first, second) = fonts.break_line(name, CATEGORY, slot - GAP);
+            let fits = |line| fonts.fits(line, CATEGORY, slot - GAP);
+            (!is_crowded && fits(first) && second.is_none_or(fits)).then_some((first, second))
+        });
+        if let Some(lines) = whole.collect::<Option<Vec<_>>>() {
+            for (tick, (first, second)) in self.ticks.iter_mut().zip(lines) {
+                (tick.label, tick.context) = (first.to_owned(), second.map(str::to_owned));
             }
             return;
         }
-        let is_slanted = slot * FRAC_1_SQRT_2 >= TIGHT_LINE;
-        self.degrees = if is_slanted { 45.0 } else { 90.0 };
-        for tick in &mut self.ticks {
-            let room = if is_slanted {
-                (self.scale.at(tick.value) - self.bounds.0) / FRAC_1_SQRT_2
-            } else {
-                f64::MAX
-            };
-            tick.label = canvas.fonts.shorten(&tick.label, CATEGORY, room.min(LONGEST_TURNED_LABEL));
+        let (is_level, is_slanted) = (slot >= LONGEST_TURNED_LABEL, slot * FRAC_1_SQRT_2 >= TIGHT_LINE);
+        let room = |at: usize| {
+            let to_edge = (self.scale.at(self.ticks[at].value) - self.bounds.0) / FRAC_1_SQRT_2;
+            match (is_level, is_slanted) {
+                (true, _) => slot - GAP,
+                (_, true) => to_edge.min(LONGEST_TURNED_LABEL),
+                _ => LONGEST_TURNED_LABEL,
+            }
+        };
+        let names = fonts.abbreviate(&names, CATEGORY, room);
+        self.ticks.iter_mut().zip(names).for_each(|(tick, name)| tick.label = name);
+        if !is_level {
+            self.degrees = if is_slanted { 45.0 } else { 90.0 };
         }
     }
 

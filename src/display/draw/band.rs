@@ -1,4 +1,4 @@
-//! Smooth lines and areas, which plotters' bitmap lacks.
+//! The lines and areas of series. As paths, thousands of jagged points would take tiny-skia seconds.
 //!
 //! A series runs from left to right, so its ink meets any vertical line in one stretch. A [`Band`] holds
 //! that stretch for each quarter of a pixel column, so painting costs the same for any number of points.
@@ -83,44 +83,22 @@ impl Band {
 
     pub fn paint(&self, canvas: &mut Canvas, color: Color, opacity: f64) {
         let (first_row, last_row) = ((self.area.top * DENSITY).floor(), (self.area.bottom * DENSITY).ceil());
-        let row = |y: f64| y.clamp(first_row, last_row) as i32;
-        let left = (self.area.left * DENSITY) as i32;
-        let mut cores = Vec::new();
-        for (x, slices) in (left..).zip(self.slices.chunks(SLICES)) {
+        let row = |y: f64| y.clamp(first_row, last_row) as usize;
+        for (x, slices) in ((self.area.left * DENSITY) as usize..).zip(self.slices.chunks(SLICES)) {
             let (mut any, mut all) = (EMPTY, Stretch { top: first_row, bottom: last_row });
             for slice in slices {
                 any.reach(slice.top, slice.bottom);
                 all = Stretch { top: all.top.max(slice.top), bottom: all.bottom.min(slice.bottom) };
             }
-            let (top, bottom) = (row(any.top.floor()), row(any.bottom.ceil()));
-            let core = (row(all.top.ceil()), row(all.bottom.floor()));
-            let core = if core.0 < core.1 { core } else { (bottom, bottom) };
-            for y in (top..core.0).chain(core.1..bottom) {
+            canvas.shade_column(x, row(any.top.floor())..row(any.bottom.ceil()), color, |y| {
                 let (above, below) = (y as f64, y as f64 + 1.0);
-                let cover: f64 = slices
-                    .iter()
-                    .map(|slice| (slice.bottom.min(below) - slice.top.max(above)).max(0.0))
-                    .sum();
-                canvas.pixel(x, y, color, opacity * cover / SLICES as f64);
-            }
-            cores.push(core);
+                if above >= all.top && below <= all.bottom {
+                    return opacity;
+                }
+                let covers =
+                    slices.iter().map(|slice| (slice.bottom.min(below) - slice.top.max(above)).max(0.0));
+                opacity * covers.sum::<f64>() / SLICES as f64
+            });
         }
-        fill_cores(canvas, left, &cores, (i32::MAX, i32::MAX), (color, opacity));
-    }
-}
-
-/// Fills each column's wholly covered rows, apart from the rows `done`. The bitmap fills wide rectangles
-/// much faster than narrow ones, so this fills the rows that all the columns share and then halves them.
-fn fill_cores(canvas: &mut Canvas, left: i32, cores: &[(i32, i32)], done: (i32, i32), paint: (Color, f64)) {
-    let (top, bottom) =
-        cores.iter().fold((i32::MIN, i32::MAX), |all, core| (all.0.max(core.0), all.1.min(core.1)));
-    let right = left + cores.len() as i32;
-    canvas.fill_pixels([left, top, right, bottom.min(done.0)], paint.0, paint.1);
-    canvas.fill_pixels([left, top.max(done.1), right, bottom], paint.0, paint.1);
-    if cores.len() > 1 {
-        let done = if top < bottom { (top, bottom) } else { done };
-        let (first, second) = cores.split_at(cores.len() / 2);
-        fill_cores(canvas, left, first, done, paint);
-        fill_cores(canvas, left + first.len() as i32, second, done, paint);
     }
 }

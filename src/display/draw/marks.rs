@@ -1,15 +1,13 @@
 //! Draws one panel's series as lines, areas, bars or dots.
 
+use super::WHITE;
 use super::axes::Scale;
 use super::band::Band;
 use super::canvas::{Canvas, DENSITY, Rect};
-use super::text::{Align, Style};
-use super::time_ticks::timespan_label;
-use super::{SMALL, WHITE};
-use crate::display::words::amount;
-use crate::display::{Color, Mark, Panel, Plot, Series, Unit};
+use super::cells::Cells;
+use crate::display::{Color, Mark, Panel, Plot, Series};
 
-const ANOMALY: Color = Color(0xd1242f);
+pub const ANOMALY: Color = Color(0xd1242f);
 /// A line of no more points than this shows each of them.
 const FEW_POINTS: usize = 31;
 /// With more points than this, lines are thinner and dots smaller.
@@ -30,17 +28,7 @@ impl Frame<'_> {
     pub fn draw(&self, canvas: &mut Canvas) {
         let all = &self.panel.series;
         match self.plot.mark {
-            Mark::Bar | Mark::Column => {
-                // A bar thinner than a pixel is rounded outwards at the axis' end.
-                let area = match self.plot.mark {
-                    Mark::Bar => Rect { bottom: self.area.bottom + 1.0, ..self.area },
-                    _ => Rect { right: self.area.right + 1.0, ..self.area },
-                };
-                canvas.clipped(area, |canvas| (0..all.len()).for_each(|index| self.bars(canvas, index)));
-                if let ([series], Unit::Category) = (&all[..], self.plot.x.unit) {
-                    self.bar_values(canvas, series);
-                }
-            }
+            Mark::Bar | Mark::Column => (0..all.len()).for_each(|index| self.bars(canvas, index)),
             Mark::Scatter => all.iter().for_each(|series| self.scatter(canvas, series)),
             // The first series is drawn last, as it is usually the one that matters.
             Mark::Line => all.iter().rev().for_each(|series| self.line(canvas, series)),
@@ -51,6 +39,7 @@ impl Frame<'_> {
                 all.iter().rev().filter(is_outlined).for_each(|series| self.line(canvas, series));
             }
         }
+        self.panel.labels.iter().for_each(|label| self.label(canvas, label));
         for series in all {
             let points = || series.anomalies.iter().map(|&at| self.point(series, at));
             self.dots(canvas, points(), 5.5, WHITE, 1.0);
@@ -78,7 +67,7 @@ impl Frame<'_> {
         let base = series.base.as_ref().map_or(0.0, |base| base[at]);
         let start = if self.plot.mark.is_filled() { base } else { y };
         !(y.is_nan() || series.readings[at].value.is_nan())
-            && (self.plot.x.min..=self.plot.x.max).contains(&series.x[at])
+            && self.plot.x.holds(series.x[at])
             && y.max(start) >= axis.min
             && y.min(start) <= axis.max
     }
@@ -115,7 +104,9 @@ impl Frame<'_> {
             let (x, y) = self.point(series, 0);
             let base = self.base(series, 0);
             let rect = Rect { left: x - 4.0, top: y.min(base), right: x + 4.0, bottom: y.max(base) };
-            canvas.clipped(self.area, |canvas| canvas.rect(rect, series.color, opacity));
+            if rect.within(self.area).has_area() {
+                canvas.rect(rect.within(self.area), series.color, opacity);
+            }
         }
         band.paint(canvas, series.color, opacity);
     }
@@ -151,11 +142,8 @@ impl Frame<'_> {
         for (rect, count) in cells.filled() {
             canvas.rect(rect, series.color, 0.35 + 0.6 * f64::from(count).ln() / f64::from(most.max(4)).ln());
         }
-        // A square of one point is faint, so the highest and the lowest get a full dot.
-        let visible = || self.points(series).filter(|point| self.area.grown(0.5).contains(*point));
-        let by_height = |a: &(f64, f64), b: &(f64, f64)| a.1.total_cmp(&b.1);
-        let extremes = visible().min_by(by_height).into_iter().chain(visible().max_by(by_height));
-        self.dots(canvas, extremes, 2.0, series.color, 1.0);
+        // A square of one point is faint, and an outlier is what the reader looks for.
+        cells.isolated().for_each(|centre| canvas.disc(centre, 2.5, series.color, 1.0));
     }
 
     /// The bar of the panel's series `index`.
@@ -163,7 +151,7 @@ impl Frame<'_> {
         let series = &self.panel.series[index];
         let (slot, abreast) = if self.plot.stacked { (0, 1) } else { (index, self.panel.series.len()) };
         let group = self.x.length_of(self.plot.bar_width).min(90.0 * abreast as f64);
-        let width = (group / abreast as f64).max(1.0 / DENSITY);
+        let width = (group / abreast as f64).max(1.0);
         let gap = if abreast > 1 && width > 5.0 { 1.0 } else { 0.0 };
         let ((x, y), base) = (self.point(series, at), self.base(series, at));
         let start = ((x + slot as f64 * group / abreast as f64 - group / 2.0) * DENSITY).round() / DENSITY;
@@ -179,89 +167,19 @@ impl Frame<'_> {
         let start = |bar: &Rect| if self.plot.mark == Mark::Bar { bar.top } else { bar.left };
         // Those that start in one pixel become one.
         let mut bars: Vec<Rect> = Vec::new();
-        for bar in (0..series.x.len()).map(|at| self.bar(index, at)) {
+        // A bar at the axis' end may be widened beyond it.
+        let area = match self.plot.mark {
+            Mark::Bar => Rect { bottom: self.area.bottom + 1.0, ..self.area },
+            _ => Rect { right: self.area.right + 1.0, ..self.area },
+        };
+        for at in (0..series.x.len()).filter(|&at| !series.y[at].is_nan()) {
+            let bar = self.bar(index, at).within(area);
             match bars.last_mut() {
-                _ if bar.left == bar.right || bar.top == bar.bottom => {}
+                _ if !bar.has_area() => {}
                 Some(last) if start(last) == start(&bar) => *last = last.joined(bar),
                 _ => bars.push(bar),
             }
         }
         bars.into_iter().for_each(|bar| canvas.rect(bar, series.color, 1.0));
-    }
-
-    /// Writes each bar's value beyond its end, or else inside it. Columns get values only if all fit.
-    fn bar_values(&self, canvas: &mut Canvas, series: &Series) {
-        let axis = self.y.axis;
-        let word = |y: f64| if axis.unit == Unit::Timespan { timespan_label(y) } else { amount(y) };
-        let visible = (0..series.y.len()).filter(|&at| (axis.min..=axis.max).contains(&series.y[at]));
-        let values: Vec<(usize, String)> = visible.map(|at| (at, word(series.y[at]))).collect();
-        let widest = canvas.fonts.widest(values.iter().map(|(_, text)| text), SMALL);
-        if axis.unit == Unit::Percent
-            || (self.plot.mark == Mark::Column && widest + 4.0 > self.x.length_of(1.0))
-        {
-            return;
-        }
-        for (at, text) in values {
-            let (across, end) = self.point(series, at);
-            let outwards = if series.y[at] < 0.0 { -1.0 } else { 1.0 };
-            let reach = canvas.fonts.width(&text, SMALL) / 2.0 + 5.0;
-            let length = (end - self.base(series, at).clamp(self.area.left, self.area.right)).abs();
-            let beyond = match self.plot.mark {
-                Mark::Column => Some((across, end - 9.0 * outwards)),
-                _ => Some((end + reach * outwards, across))
-                    .filter(|(x, y)| self.area.grown(8.0).contains((x + reach * outwards, *y))),
-            };
-            if let Some((x, y)) = beyond {
-                // No grid line runs through the digits.
-                let behind = Rect { left: x - reach, top: y - 9.0, right: x + reach, bottom: y + 9.0 };
-                canvas.rect(behind.grown(-3.0), WHITE, 1.0);
-                canvas.text(&text, SMALL, (x, y), Align::Middle);
-            } else if length >= 2.0 * reach {
-                canvas.text(
-                    &text,
-                    Style { color: WHITE, ..SMALL },
-                    (end - reach * outwards, across),
-                    Align::Middle,
-                );
-            }
-        }
-    }
-}
-
-/// Counts the points in each square of a grid over the plot.
-struct Cells {
-    area: Rect,
-    size: f64,
-    columns: usize,
-    counts: Vec<u32>,
-}
-
-impl Cells {
-    fn new(area: Rect, size: f64) -> Cells {
-        let area = area.grown(0.5);
-        let [columns, rows] =
-            [area.right - area.left, area.bottom - area.top].map(|length| (length / size) as usize + 1);
-        Cells { area, size, columns, counts: vec![0; columns * rows] }
-    }
-
-    /// The count in the point's square, unless the point is outside the plot.
-    #[inline]
-    fn add(&mut self, (x, y): (f64, f64)) -> Option<u32> {
-        if !self.area.contains((x, y)) {
-            return None;
-        }
-        let (column, row) =
-            (((x - self.area.left) / self.size) as usize, ((y - self.area.top) / self.size) as usize);
-        let count = &mut self.counts[row * self.columns + column];
-        *count = count.saturating_add(1);
-        Some(*count)
-    }
-
-    fn filled(&self) -> impl Iterator<Item = (Rect, u32)> {
-        self.counts.iter().enumerate().filter(|(_, count)| **count > 0).map(|(at, count)| {
-            let left = self.area.left + (at % self.columns) as f64 * self.size;
-            let top = self.area.top + (at / self.columns) as f64 * self.size;
-            (Rect { left, top, right: left + self.size, bottom: top + self.size }, *count)
-        })
     }
 }

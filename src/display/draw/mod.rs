@@ -4,19 +4,24 @@ mod axes;
 mod band;
 mod canvas;
 mod cards;
+mod cells;
+mod fonts;
+mod glyph;
 mod hover;
+mod labels;
 mod marks;
 mod pie;
 mod plot;
+mod system_fonts;
 mod text;
 mod ticks;
 mod time_ticks;
 
 use super::{Body, Chart, Color, Plot};
 use crate::error::{Error, Result};
-use canvas::{Canvas, DENSITY, Rect};
+use canvas::{Canvas, Rect};
 pub use hover::{Hover, HoverMark, HoverSeries, Shape};
-use text::{Align, Fonts, Style};
+use text::{Align, Style};
 
 const WIDTH: f64 = 800.0;
 /// Room for the tallest chart. What a chart does not use is cut off.
@@ -48,14 +53,9 @@ pub struct Png {
 
 impl Chart {
     pub fn png(&self) -> Result<Png> {
-        let size = ((WIDTH * DENSITY) as u32, (MOST_HEIGHT * DENSITY) as u32);
-        let mut pixels = vec![u8::MAX; 3 * (size.0 * size.1) as usize];
-        let mut hover = Hover::default();
-        let mut canvas = Canvas::new(&mut pixels, size, Fonts::load()?);
+        let (mut canvas, mut hover) = (Canvas::new(WIDTH, MOST_HEIGHT)?, Hover::default());
         let height = self.draw(&mut canvas, &mut hover).ceil().min(MOST_HEIGHT);
-        drop(canvas);
-        let rows = (height * DENSITY) as u32;
-        let bytes = encode(&pixels[..3 * (size.0 * rows) as usize], size.0, rows).map_err(Error::internal)?;
+        let bytes = canvas.png(height).map_err(Error::internal)?;
         Ok(Png { bytes, width: WIDTH as u32, height: height as u32, hover })
     }
 
@@ -79,7 +79,7 @@ impl Chart {
             Body::Empty { message } => cards::draw_message(canvas, message, y),
         };
         let font_note =
-            canvas.lacked_a_glyph.then_some("Boxes stand for characters that the chart's font lacks.");
+            canvas.lacked_a_glyph.then_some("Boxes stand for characters that no installed font has.");
         for note in self.notes.iter().map(String::as_str).chain(font_note) {
             y += LINE;
             canvas.text_within(note, SMALL, (MARGIN, y - 4.0), Align::Start, INNER_WIDTH);
@@ -91,9 +91,11 @@ impl Chart {
 /// Flows the names of the series over as many lines as they need, above the data.
 fn legend(canvas: &mut Canvas, plot: &Plot, top: f64) -> f64 {
     let (mut x, mut y) = (MARGIN, top + 6.0);
-    for series in plot.named_series() {
+    let all = plot.named_series();
+    let names: Vec<&str> = all.iter().map(|series| series.name.as_str()).collect();
+    for (series, name) in all.iter().zip(canvas.fonts.abbreviate(&names, LABEL, |_| 0.42 * INNER_WIDTH)) {
         let side = if series.secondary { " (right)" } else { "" };
-        let name = canvas.fonts.shorten(&series.name, LABEL, 0.4 * INNER_WIDTH) + side;
+        let name = name + side;
         let width = LINE + canvas.fonts.width(&name, LABEL);
         if x + width > WIDTH - MARGIN {
             (x, y) = (MARGIN, y + LINE);
@@ -109,21 +111,10 @@ fn swatch(canvas: &mut Canvas, (left, middle): (f64, f64), color: Color) {
     canvas.rect(Rect { left, top: middle - 5.5, right: left + 11.0, bottom: middle + 5.5 }, color, 1.0);
 }
 
-fn encode(pixels: &[u8], width: u32, height: u32) -> Result<Vec<u8>, png::EncodingError> {
-    let mut bytes = Vec::new();
-    let mut encoder = png::Encoder::new(&mut bytes, width, height);
-    encoder.set_color(png::ColorType::Rgb);
-    encoder.set_deflate_compression(png::DeflateCompression::Level(2));
-    encoder.set_filter(png::Filter::Up);
-    // Word processors then show the picture at its CSS size, which has 96 pixels to the inch.
-    let per_metre = (96.0 * DENSITY / 0.0254).round() as u32;
-    encoder.set_pixel_dims(Some(png::PixelDimensions {
-        xppu: per_metre,
-        yppu: per_metre,
-        unit: png::Unit::Meter,
-    }));
-    let mut writer = encoder.write_header()?;
-    writer.write_image_data(pixels)?;
-    writer.finish()?;
-    Ok(bytes)
+impl Color {
+    /// For text on this colour.
+    fn contrasting(self) -> Color {
+        let [_, red, green, blue] = self.0.to_be_bytes().map(f64::from);
+        if 0.3 * red + 0.59 * green + 0.11 * blue > 140.0 { INK } else { WHITE }
+    }
 }

@@ -2,7 +2,7 @@
 
 use super::time_ticks;
 use crate::display::words::{grouped, scientific, without_zeros};
-use crate::display::{Axis, Unit};
+use crate::display::{Axis, Unit, timespan_label};
 
 pub struct Tick {
     pub value: f64,
@@ -29,9 +29,7 @@ pub fn ticks(axis: &Axis, most: usize) -> Vec<Tick> {
         Unit::Category => {
             let labels =
                 axis.categories.iter().enumerate().step_by(axis.categories.len().div_ceil(most).max(1));
-            let shared = shared_start(&axis.categories);
-            let mark = if shared > 0 { "…" } else { "" };
-            labels.map(|(at, label)| Tick::new(at as f64, format!("{mark}{}", &label[shared..]))).collect()
+            labels.map(|(at, label)| Tick::new(at as f64, label.clone())).collect()
         }
         Unit::Datetime => time_ticks::datetimes(axis, least_step),
         _ if axis.log && axis.max >= 8.0 * axis.min => logarithmic(axis, most),
@@ -71,7 +69,7 @@ fn logarithmic(axis: &Axis, most: usize) -> Vec<Tick> {
     let powers = (low.floor() as i32..=high.ceil() as i32).filter(|power| power % stride == 0);
     let values = powers.flat_map(|power| digits.iter().map(move |digit| digit * 10f64.powf(power.into())));
     let label = |value| match axis.unit {
-        Unit::Timespan => time_ticks::timespan_label(value),
+        Unit::Timespan => timespan_label(value),
         unit => number_label(value, value, value, unit),
     };
     let is_allowed = |value: &f64| axis.unit != Unit::Integer || *value >= 1.0;
@@ -92,16 +90,4 @@ fn number_label(value: f64, step: f64, size: f64, unit: Unit) -> String {
         None => grouped(format!("{value:.*}", decimals(1.0))),
     };
     if unit == Unit::Percent { text + "%" } else { text }
-}
-
-/// The bytes that long labels all start with, up to a word's end. Shortening could else leave only those.
-fn shared_start(labels: &[String]) -> usize {
-    const LONG_LABEL: usize = 40;
-    const WORTH_CUTTING: usize = 12;
-    let [first, _, ..] = labels else { return 0 };
-    let is_shared =
-        |end: &usize| labels.iter().all(|label| label.as_bytes().starts_with(&first.as_bytes()[..=*end]));
-    let word_ends = first.match_indices(|c: char| c.is_ascii() && !c.is_alphanumeric()).map(|(at, _)| at);
-    let end = word_ends.take_while(is_shared).last().unwrap_or(0);
-    if end >= WORTH_CUTTING && labels.iter().any(|label| label.len() > LONG_LABEL) { end } else { 0 }
 }

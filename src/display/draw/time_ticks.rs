@@ -3,8 +3,8 @@
 use chrono::Datelike;
 
 use super::ticks::{Tick, multiples, round_step};
-use crate::display::Axis;
-use crate::display::words::{amount, seconds};
+use crate::display::words::seconds;
+use crate::display::{Axis, timespan_label};
 use crate::types::{Datetime, Timespan, Value};
 
 const MINUTE: f64 = 60.0;
@@ -91,25 +91,4 @@ pub fn timespans(axis: &Axis, least_step: f64) -> Vec<Tick> {
         .filter(|step| *step <= DAY)
         .unwrap_or(DAY * round_step((least_step / DAY).max(1.0)));
     multiples(axis, step).map(|value| Tick::new(value, timespan_label(value))).collect()
-}
-
-/// `250ms`, `1.5s`, `1h 30m`.
-pub fn timespan_label(seconds: f64) -> String {
-    let sign = if seconds < 0.0 { "-" } else { "" };
-    let mut rest = seconds.abs();
-    let mut parts = Vec::new();
-    for (unit, letter) in [(DAY, 'd'), (HOUR, 'h'), (MINUTE, 'm')] {
-        if rest >= unit {
-            parts.push(format!("{}{letter}", amount((rest / unit).floor())));
-            rest %= unit;
-        }
-    }
-    match rest {
-        ..5e-8 if parts.is_empty() => return "0".to_owned(),
-        ..5e-8 => {}
-        ..0.001 => parts.push(amount(rest * 1e6) + "µs"),
-        ..1.0 => parts.push(amount(rest * 1e3) + "ms"),
-        _ => parts.push(amount(rest) + "s"),
-    }
-    format!("{sign}{}", parts.join(" "))
 }
