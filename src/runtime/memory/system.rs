@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
+use sysinfo::{MemoryRefreshKind, RefreshKind, System};
+
 /// Where the system does not say, a modest laptop's.
 const USUAL_MEMORY: usize = 8 << 30;
 
@@ -59,14 +61,9 @@ pub fn address_caps() -> [Option<usize>; 2] {
     [None; 2]
 }
 
-#[cfg(unix)]
 fn installed() -> Option<usize> {
-    #[expect(unsafe_code, reason = "a call into the C library, with no pointer")]
-    let [pages, size] = [libc::_SC_PHYS_PAGES, libc::_SC_PAGESIZE].map(|name| unsafe { libc::sysconf(name) });
-    usize::try_from(pages).ok()?.checked_mul(size.try_into().ok()?)
-}
-
-#[cfg(not(unix))]
-fn installed() -> Option<usize> {
-    None
+    let system = System::new_with_specifics(
+        RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()),
+    );
+    usize::try_from(system.ok()?.total_memory()).ok().filter(|bytes| *bytes > 0)
 }
