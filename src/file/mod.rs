@@ -2,6 +2,7 @@
 
 #[cfg(any(target_os = "linux", target_os = "macos"))]
 pub mod descriptors;
+mod near;
 mod paths;
 mod search;
 mod selection;

@@ -4,7 +4,8 @@ use std::fs::DirEntry;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::paths::{FileAccess, folder_of, io_error};
+use super::near::{has_wildcard, with_working_folder};
+use super::paths::{FileAccess, io_error};
 use super::selection::Selection;
 use crate::error::{Error, Result};
 use crate::runtime::{Control, stack};
@@ -41,18 +42,20 @@ impl FileAccess {
             Ok(path) => path,
             Err(error) => return error,
         };
-        let mut error = Error::execution(format!("no file matches `{}`", path.display()));
-        if path.is_relative()
-            && let Ok(folder) = std::env::current_dir()
-        {
-            error = error.hint(format!("relative paths start at {}", folder.display()));
+        let error = Error::execution(format!("no file matches `{}`", path.display()));
+        // From the first wildcard on, the pattern names no one folder.
+        let wildcard = path.ancestors().filter(|start| has_wildcard(start) && !start.exists()).last();
+        let meant = match self.check_folder(wildcard.unwrap_or(&path)) {
+            Ok(()) => self.near_sibling(&path, |_| true).and_then(|near| near.file_name().map(PathBuf::from)),
+            Err(missing) => match self.with_near_folders(&path) {
+                None => return missing.prefixed(&format!("{}: ", error.message())),
+                meant => meant,
+            },
+        };
+        match meant {
+            Some(meant) => error.hint(format!("did you mean `{}`?", meant.display())),
+            None => with_working_folder(error, &path),
         }
-        let siblings = folder_of(&path).read_dir().into_iter().flatten().flatten().take(10_000);
-        let names: Vec<String> = siblings.map(|entry| entry.file_name().to_string_lossy().into()).collect();
-        error.suggest(
-            &path.file_name().unwrap_or_default().to_string_lossy(),
-            names.iter().map(String::as_str),
-        )
     }
 }
 

@@ -208,7 +208,7 @@ Services",
         keyword: ".save",
         aliases: &[],
         syntax: ".save 'path'",
-        description: "Writes the session's tables and functions to a new database file. The session stays where it was.",
+        description: "Writes the session's tables and functions to a new database file, or to one that it saved before and nothing else has changed. The session stays where it was.",
         example: ".set Ports <| print port = 22;
 .save 'case.db'",
         output: "",

@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 
 use crate::error::Result;
 use crate::runtime::memory::{self, MemoryPool, MemoryReservation};
-use crate::runtime::{Cancellation, lock, stack};
+use crate::runtime::{Cancellation, Waiter, lock, stack};
 
 /// The rows in an extent, and so in a batch.
 pub const BATCH_ROWS: usize = 65_536;
@@ -20,6 +20,7 @@ pub struct Control {
     /// How many ways work is split. No answer may depend on this either.
     pub threads: usize,
     pool: Arc<MemoryPool>,
+    waiter: Waiter,
     rows_read: AtomicU64,
     notices: Mutex<IndexSet<String>>,
 }
@@ -32,13 +33,25 @@ impl Default for Control {
 
 impl Control {
     pub fn new(batch_rows: usize, threads: usize) -> Control {
+        let pool = Arc::<MemoryPool>::default();
         Control {
             batch_rows: batch_rows.max(1),
             threads: threads.max(1),
-            pool: Arc::default(),
+            waiter: Waiter::new(pool.cancellation.clone(), false),
+            pool,
             rows_read: AtomicU64::new(0),
             notices: Mutex::default(),
         }
+    }
+
+    /// For a request that cannot be interrupted, such as completion. What is locked fails at once.
+    pub fn never_waiting() -> Control {
+        let control = Control::default();
+        Control { waiter: Waiter::new(control.cancellation(), true), ..control }
+    }
+
+    pub fn waiter(&self) -> &Waiter {
+        &self.waiter
     }
 
     pub fn cancel(&self) {

@@ -18,7 +18,7 @@ pub fn watch<R>(control: &Control, mut report: impl FnMut(&str) + Send, work: im
         scope.spawn(move || {
             let mut wait = FIRST_REPORT;
             while finished.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
-                report(&describe(started.elapsed(), control.rows_read()));
+                report(&describe(started.elapsed(), control));
                 wait = BETWEEN_REPORTS;
             }
         });
@@ -26,9 +26,10 @@ pub fn watch<R>(control: &Control, mut report: impl FnMut(&str) + Send, work: im
     })
 }
 
-fn describe(elapsed: Duration, rows: u64) -> String {
-    let seconds = elapsed.as_secs();
+fn describe(elapsed: Duration, control: &Control) -> String {
+    let (seconds, rows) = (elapsed.as_secs(), control.rows_read());
     match rows {
+        _ if let Some(awaited) = control.waiter().awaited() => format!("Waiting for {awaited} ({seconds} s)"),
         0 => format!("Running for {seconds} s"),
         1..1_000_000 => format!("Running for {seconds} s, {rows} rows read"),
         _ => format!("Running for {seconds} s, {:.1} million rows read", rows as f64 / 1e6),

@@ -13,7 +13,7 @@ use super::cache::Cache;
 use super::locks;
 use super::stamp::{self, Baseline, Stamp};
 use crate::error::{Error, ErrorKind, Result};
-use crate::runtime::{Cancellation, lock};
+use crate::runtime::{Waiter, lock};
 
 /// A locked file is tried this often, for about a minute.
 const RETRY_PAUSE: Duration = Duration::from_millis(5);
@@ -26,7 +26,7 @@ const STEPS_BETWEEN_CHECKS: i32 = 20_000;
 #[derive(Default)]
 struct Patience {
     /// Of the request that has the connection.
-    cancellation: Mutex<Cancellation>,
+    waiter: Mutex<Waiter>,
     never_waits: AtomicBool,
     /// Whether this connection is one of the `holders`.
     holds_lock: AtomicBool,
@@ -37,22 +37,27 @@ struct Patience {
 
 impl Patience {
     fn is_cancelled(&self) -> bool {
-        lock(&self.cancellation).is_cancelled()
+        lock(&self.waiter).is_cancelled()
     }
 
     fn wait_for_lock(&self, is_first_try: bool) -> bool {
         // Another query of the same database is waited for as long as it runs.
-        if is_first_try || self.holders.load(Relaxed) > usize::from(self.holds_lock.load(Relaxed)) {
+        let is_ours = self.holders.load(Relaxed) > usize::from(self.holds_lock.load(Relaxed));
+        if is_first_try || is_ours {
             self.retries.store(0, Relaxed);
         }
-        let most = if locks::is_held_by_this_process() { MOST_RETRIES_WITHIN_PROCESS } else { MOST_RETRIES };
-        let waits = !self.never_waits.load(Relaxed)
+        let (most, awaited) = match locks::is_held_by_this_process() {
+            true => (
+                MOST_RETRIES_WITHIN_PROCESS,
+                "another connection in this program to unlock the database file",
+            ),
+            false if is_ours => (MOST_RETRIES, "another query to finish with the database file"),
+            false => (MOST_RETRIES, "another program to unlock the database file"),
+        };
+        let waiter = lock(&self.waiter).clone();
+        !self.never_waits.load(Relaxed)
             && self.retries.fetch_add(1, Relaxed) < most
-            && !self.is_cancelled();
-        if waits {
-            std::thread::sleep(RETRY_PAUSE);
-        }
-        waits
+            && waiter.pause(RETRY_PAUSE, awaited)
     }
 }
 
@@ -104,8 +109,8 @@ impl Link {
     }
 
     /// Gives the connection to one request, whose cancellation also stops SQLite's own work and waiting.
-    pub fn attach(self: Arc<Link>, cancellation: &Cancellation) -> SqlTransaction {
-        *lock(&self.patience.cancellation) = cancellation.clone();
+    pub fn attach(self: Arc<Link>, waiter: &Waiter) -> SqlTransaction {
+        *lock(&self.patience.waiter) = waiter.clone();
         SqlTransaction { link: self, has_ended: false.into(), serves_rows: false.into() }
     }
 
@@ -236,7 +241,7 @@ impl SqlTransaction {
         if self.has_ended.swap(true, Relaxed) {
             return None;
         }
-        *lock(&patience.cancellation) = Cancellation::default();
+        *lock(&patience.waiter) = Waiter::default();
         if !connection.is_autocommit() {
             // Should this fail, the journal stays, and the next reader rolls back from it.
             _ = connection.execute_batch("ROLLBACK");

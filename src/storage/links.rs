@@ -8,10 +8,11 @@ use std::sync::{Arc, Mutex};
 use super::cache::Cache;
 use super::catalog::Catalog;
 use super::link::{Link, SqlTransaction};
+use super::saved::SavedFile;
 use super::stamp::Stamp;
 use super::table::StoredTable;
 use crate::error::{Error, Result};
-use crate::runtime::{Cancellation, lock};
+use crate::runtime::{Waiter, lock};
 
 /// More than this are closed once they are idle.
 const MOST_IDLE: usize = 16;
@@ -37,8 +38,11 @@ pub struct Links {
     pub writer: Mutex<()>,
     /// Each with the state that it last saw. In memory there is one at most, for the writer.
     idle: Mutex<Vec<(Arc<Link>, SharedState)>>,
-    /// In memory, the state that readers are given. A commit replaces it.
+    /// In memory, the state that readers are given. A commit replaces it. For a file, the last state that was seen,
+    /// which only a request that never waits is given, while the file is locked.
     pub published: Mutex<SharedState>,
+    /// The files that `.save` wrote, by their real paths.
+    pub saved: Mutex<HashMap<PathBuf, SavedFile>>,
     cache: Arc<Cache>,
     /// How many of the connections hold a lock on the file.
     holders: Arc<AtomicUsize>,
@@ -63,6 +67,7 @@ impl Links {
             writer: Mutex::default(),
             idle: Mutex::default(),
             published: Arc::new(Mutex::new(empty)).into(),
+            saved: Mutex::default(),
             cache: Cache::new(),
             holders: Arc::default(),
             has_connected: false.into(),
@@ -70,10 +75,9 @@ impl Links {
     }
 
     /// Starts a transaction with `sql`.
-    pub fn lease(self: &Arc<Links>, sql: &str, cancellation: &Cancellation) -> Result<Lease> {
+    pub fn lease(self: &Arc<Links>, sql: &str, waiter: &Waiter) -> Result<Lease> {
         let (link, state) = self.take()?;
-        let lease =
-            Lease { links: self.clone(), sqlite: link.attach(cancellation).into(), state: state.into() };
+        let lease = Lease { links: self.clone(), sqlite: link.attach(waiter).into(), state: state.into() };
         let data_version = lease.sqlite.begin(sql)?;
         let mut state = lock(&lease.state);
         if self.path.is_none() {
@@ -112,6 +116,9 @@ impl Lease {
         // An old state in memory would keep replaced tables alive.
         let state =
             if self.links.path.is_some() { lock(&self.state).clone() } else { SharedState::default() };
+        if lock(&state).catalog.is_some() {
+            *lock(&self.links.published) = state.clone();
+        }
         let mut idle = lock(&self.links.idle);
         if idle.len() < MOST_IDLE {
             idle.push((link, state));

@@ -29,6 +29,7 @@ mod locks {
 mod manifest;
 mod packer;
 mod rows;
+mod saved;
 mod snapshot;
 mod stamp;
 mod store;
@@ -38,6 +39,6 @@ mod transaction;
 mod typed_json;
 
 pub use catalog::{Notes, StoredFunction};
-pub use database::Database;
+pub use database::{Database, is_database};
 pub use snapshot::{Snapshot, count_rows};
 pub use transaction::Transaction;

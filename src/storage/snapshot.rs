@@ -10,7 +10,7 @@ use super::links::{Lease, Links, SharedState, State};
 use super::survey::declared_schema;
 use super::table::OpenTable;
 use crate::error::{Error, Result};
-use crate::runtime::{Cancellation, Control, lock};
+use crate::runtime::{Control, Waiter, lock};
 use crate::source::{Demand, Source};
 use crate::stream::Stream;
 use crate::translator::quote;
@@ -18,14 +18,14 @@ use crate::types::Schema;
 
 pub struct Snapshot {
     pub(super) links: Arc<Links>,
-    cancellation: Cancellation,
+    waiter: Waiter,
     /// Set at the first use, so that a query which names nothing waits for no lock.
     begun: OnceLock<Begun>,
     read_zoned: Arc<AtomicBool>,
 }
 
 struct Begun {
-    /// `None` for a reader in memory.
+    /// `None` for a reader in memory, and for one that did not wait for a locked file.
     lease: Option<Arc<Lease>>,
     state: SharedState,
 }
@@ -42,7 +42,7 @@ impl Snapshot {
     pub(super) fn new(links: Arc<Links>, control: &Control) -> Snapshot {
         Snapshot {
             links,
-            cancellation: control.cancellation(),
+            waiter: control.waiter().clone(),
             begun: OnceLock::new(),
             read_zoned: Arc::default(),
         }
@@ -195,19 +195,20 @@ impl Snapshot {
 
     fn sqlite(&self) -> Result<&Arc<SqlTransaction>> {
         let lease = self.begun()?.lease.as_ref();
-        lease.map(|lease| &lease.sqlite).ok_or_else(|| Error::internal("a table is not in memory"))
+        lease.map(|lease| &lease.sqlite).ok_or_else(|| Error::execution("the database file is locked"))
     }
 
     fn begun(&self) -> Result<&Begun> {
         if let Some(begun) = self.begun.get() {
             return Ok(begun);
         }
-        let begun = if self.links.path.is_some() {
-            let lease = Arc::new(self.links.lease("BEGIN", &self.cancellation)?);
-            let state = lock(&lease.state).clone();
-            Begun { lease: Some(lease), state }
-        } else {
-            Begun { lease: None, state: lock(&self.links.published).clone() }
+        let begun = match self.links.path.as_ref().map(|_| self.links.lease("BEGIN", &self.waiter)) {
+            Some(Ok(lease)) => {
+                let state = lock(&lease.state).clone();
+                Begun { lease: Some(lease.into()), state }
+            }
+            Some(Err(error)) if !self.waiter.has_given_up() => return Err(error),
+            _ => Begun { lease: None, state: lock(&self.links.published).clone() },
         };
         Ok(self.begun.get_or_init(|| begun))
     }

@@ -45,7 +45,7 @@ impl Drop for Transaction<'_> {
 impl<'a> Transaction<'a> {
     pub(super) fn begin(links: &'a Arc<Links>, control: &'a Control) -> Result<Transaction<'a>> {
         let _turn = lock(&links.writer);
-        let lease = Arc::new(links.lease("BEGIN IMMEDIATE", &control.cancellation())?);
+        let lease = Arc::new(links.lease("BEGIN IMMEDIATE", control.waiter())?);
         let (snapshot, sqlite) =
             (Snapshot::of_writer(links.clone(), lease.clone(), control), lease.sqlite.clone());
         let catalog = snapshot.catalog()?;

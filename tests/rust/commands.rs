@@ -230,12 +230,86 @@ fn open_never_drops_unsaved_work() {
     assert!(!user.path("new.db").exists());
     user.run(".save @first.db ; .append T <| T");
     user.refused(".open @first.db", ".save");
-    user.refused(".save @first.db", "already exists");
     assert_eq!(user.run(".save @second.db ; .open @first.db ; F"), "1,2");
     assert_eq!(user.run(".open @second.db ; .show tables details"), "T,second,,kept,1,2");
-    user.refused(".open @no/such/folder.db", "cannot open");
+    user.refused(".open @no/such/folder.db", "there is no folder");
     user.refused(".open 'https://example.invalid/x.db'", "only local files");
     assert_eq!(user.run("T | count"), "2");
+}
+
+#[test]
+fn a_session_updates_the_file_that_it_saved() {
+    let (mut user, mut reader) = (User::new(false), User::new(false));
+    let receipt =
+        user.run(".set T <| print n = 1; .set Gone <| T; .create function G() { T }; .save @case.db");
+    assert!(receipt.contains(",2,1,created,Later changes are not kept"), "{receipt}");
+    reader.run(&format!(".open {}", quote_string(user.path("case.db").to_str().unwrap())));
+    user.run(".append T <| print n = 2; .drop table Gone; .drop function G");
+    assert_eq!(reader.run("T"), "1");
+    assert!(user.run(".save @case.db").contains(",1,0,updated,"));
+    assert_eq!(reader.run("union *"), "1 | 2");
+    reader.refused("G()", "no function");
+    user.run(".append T <| print n = 3; .save @./case.db ; .save @case.db ; .open @case.db");
+    assert_eq!(reader.run("T"), "1 | 2 | 3");
+    user.refused(".save @case.db", "is the open database");
+}
+
+#[test]
+fn save_never_replaces_another_s_work() {
+    for change in [".append T <| print n = 7", "copy"] {
+        let (mut user, mut other) = (User::new(false), User::new(false));
+        let (path, theirs) = (user.path("case.db"), other.path("theirs.db"));
+        let quoted = quote_string(path.to_str().unwrap());
+        user.run(".set T <| print n = 1; .save @case.db");
+        if change == "copy" {
+            other.run(".set T <| print n = 7; .save @theirs.db");
+            other.refused(&format!(".save {quoted}"), "this session did not save it");
+            std::fs::copy(theirs, &path).unwrap();
+        } else {
+            other.run(&format!(".open {quoted}; {change}"));
+        }
+        let before = std::fs::read(&path).unwrap();
+        user.refused(".save @case.db", "something else has changed the file");
+        assert!(std::fs::read(&path).unwrap() == before);
+    }
+}
+
+#[test]
+fn open_says_what_it_created_and_names_a_near_match() {
+    let mut user = User::new(false);
+    user.run(".set T <| print n = 1; .save @case.db ; .export to csv @cast.db <| T");
+    for (name, status, is_near) in [
+        ("csae.db", "created", true),
+        ("csae.db", "created", true),
+        ("case", "created", true),
+        ("other.db", "created", false),
+        ("case.db", "opened", false),
+    ] {
+        let script = format!(".open {}", quote_string(user.path(name).to_str().unwrap()));
+        let receipt = crate::support::outputs(&user.session, &script, &Control::default()).unwrap().remove(0);
+        assert_eq!(receipt.table.cells(3).next().unwrap().as_str(), status, "{name}");
+        assert_eq!(receipt.notices.len(), usize::from(is_near), "{name}");
+        assert!(receipt.notices.iter().all(|notice| notice.ends_with("case.db'`.")), "{:?}", receipt.notices);
+    }
+}
+
+#[test]
+fn a_mistyped_folder_is_named() {
+    let mut user = User::new(false);
+    std::fs::create_dir_all(user.path("logs/may")).unwrap();
+    user.run(".export to csv @logs/may/a.csv <| print n = 1");
+    for (script, meant) in [
+        ("file( @lgos/may/a.csv )", "logs/may/a.csv"),
+        ("file( @lgos/mya/*.csv )", "logs/may/*.csv"),
+        ("file( @lgos/*/a.csv )", "logs/*/a.csv"),
+        (".save @lgos/new.db", "logs/new.db"),
+        (".open @logs/mya/new.db", "logs/may/new.db"),
+        (".export to csv @log/b.csv <| print 1", "logs/b.csv"),
+    ] {
+        let hint = user.refused(script, "did you mean").hint_text().unwrap().replace('\\', "/");
+        assert!(hint.ends_with(&format!("/{meant}`?")), "{script}: {hint}");
+    }
+    user.refused("file( @elsewhere/a.csv )", "there is no folder");
 }
 
 #[test]

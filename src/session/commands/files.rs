@@ -9,8 +9,8 @@ use crate::formats::{self, ByPosition, ExportFormat, ExportOptions, FileSpec, Re
 use crate::parser::ast::{Body, Expr, Name, StoreMode};
 use crate::runtime::lock;
 use crate::source::{Demand, Source};
-use crate::storage::{Database, Snapshot};
-use crate::types::{Scalar, Schema, Table, Type};
+use crate::storage::{Database, Snapshot, is_database};
+use crate::types::{Scalar, Schema, Table, Type, quote_string};
 
 impl Runner<'_> {
     pub fn ingest_inline(&self, table: &Name, data: &str) -> Result<Table> {
@@ -52,10 +52,7 @@ impl Runner<'_> {
         let mut options = ExportOptions { compressed, ..ExportOptions::new(format) };
         self.properties.apply(|name, value| options.set(name, value))?;
         let path = self.resolve(place)?;
-        let target = path.canonicalize().ok();
-        if target.is_some()
-            && target == self.session.database().path().and_then(|open| open.canonicalize().ok())
-        {
+        if self.session.database().is_at(&path) {
             return Err(Error::execution("that file is the open database")
                 .at(place.span)
                 .hint("choose another name"));
@@ -75,7 +72,7 @@ impl Runner<'_> {
             ("SizeInBytes", exported.bytes),
             ("GuardedCells", exported.guarded_cells),
         ];
-        Ok(file_receipt(&exported.path, &counts))
+        Ok(file_receipt(&exported.path, &counts, &[]))
     }
 
     pub fn open(&self, place: &Expr) -> Result<Table> {
@@ -88,8 +85,17 @@ impl Runner<'_> {
                 )
                 .hint("keep them with `.save 'new.db'` first, or drop them"));
             }
+            // The file that an earlier `.open` created stays empty until something is stored.
+            let is_new = !path.metadata().is_ok_and(|file| file.len() > 0);
             let opened = Database::open(Some(&path), self.session.database().is_read_only())?;
-            let receipt = contents(&path, &opened.snapshot(self.control))?;
+            let status = if is_new && !opened.is_read_only() { "created" } else { "opened" };
+            let receipt = contents(&path, &opened.snapshot(self.control), &[("Status", status)])?;
+            if is_new && let Some(near) = self.session.files.near_sibling(&path, is_database) {
+                let (path, near) = (path.display(), quote_string(&near.to_string_lossy()));
+                self.control.notify(format!(
+                    "`{path}` was created, and is empty; if you meant the database beside it, run `.open {near}`."
+                ));
+            }
             *lock(&self.session.database) = opened;
             Ok(receipt)
         };
@@ -99,14 +105,19 @@ impl Runner<'_> {
     pub fn save(&self, place: &Expr) -> Result<Table> {
         let save = || {
             let path = self.resolve(place)?;
+            let status = if path.exists() { "updated" } else { "created" };
             self.session.database().save(&path, self.control)?;
-            contents(&path, &self.snapshot())
+            let note = "Later changes are not kept in this file until you .save again, or .open it.";
+            contents(&path, &self.snapshot(), &[("Status", status), ("Note", note)])
         };
         save().map_err(|error| error.at(place.span))
     }
 
+    /// Of a file that may be created.
     fn resolve(&self, place: &Expr) -> Result<PathBuf> {
-        self.session.files.resolve(&self.path(place)?).map_err(|error| error.at(place.span))
+        let path = self.session.files.resolve(&self.path(place)?);
+        let checked = path.and_then(|path| self.session.files.check_folder(&path).map(|()| path));
+        checked.map_err(|error| error.at(place.span))
     }
 
     fn path(&self, place: &Expr) -> Result<String> {
@@ -118,16 +129,20 @@ impl Runner<'_> {
     }
 }
 
-fn contents(path: &Path, database: &Snapshot) -> Result<Table> {
+fn contents(path: &Path, database: &Snapshot, remarks: &[(&str, &str)]) -> Result<Table> {
     let (tables, functions) = (database.table_names()?.len(), database.function_names()?.len());
-    Ok(file_receipt(path, &[("Tables", tables as u64), ("Functions", functions as u64)]))
+    Ok(file_receipt(path, &[("Tables", tables as u64), ("Functions", functions as u64)], remarks))
 }
 
-fn file_receipt(path: &Path, counts: &[(&str, u64)]) -> Table {
+fn file_receipt(path: &Path, counts: &[(&str, u64)], remarks: &[(&str, &str)]) -> Table {
     let (mut fields, mut row) = (vec![("Path", Type::String)], vec![Scalar::of(path.to_string_lossy())]);
     for (name, count) in counts {
         fields.push((name, Type::Long));
         row.push(Scalar::of(count.cast_signed()));
+    }
+    for (name, remark) in remarks {
+        fields.push((name, Type::String));
+        row.push(Scalar::of(*remark));
     }
     Table::from_rows(Schema::of(&fields), &[row])
 }
