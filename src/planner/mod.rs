@@ -60,6 +60,8 @@ pub struct Planned {
     pub render: Option<Render>,
 }
 
+type Preview<'a> = dyn Fn(&crate::formats::FileSpec) -> Option<Schema> + 'a;
+
 /// Plans one query, after the declarations that precede it.
 pub struct Planner<'a> {
     catalog: &'a dyn Catalog,
@@ -67,6 +69,8 @@ pub struct Planner<'a> {
     data: Option<&'a dyn Data>,
     control: &'a Control,
     pub settings: Settings,
+    /// Lets completion learn the columns of a `file()` without data.
+    pub preview: Option<&'a Preview<'a>>,
     workspace: Option<Workspace>,
     clock: clock::Clock,
     /// Every table that the query has named so far.
@@ -136,6 +140,7 @@ impl<'a> Planner<'a> {
             data,
             control,
             settings: Settings { now: Datetime::now(), is_adxlite, ..Settings::default() },
+            preview: None,
             workspace: None,
             clock: Default::default(),
             blind_spots: Default::default(),

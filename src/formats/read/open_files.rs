@@ -44,6 +44,11 @@ impl OpenFiles {
         OpenFiles { access, ..OpenFiles::default() }
     }
 
+    /// Takes each file's columns and types from its start, and never checks them. No query may use this.
+    pub fn for_preview(access: FileAccess) -> OpenFiles {
+        OpenFiles { may_guess: true.into(), ..OpenFiles::new(access) }
+    }
+
     pub fn access(&self) -> &FileAccess {
         &self.access
     }

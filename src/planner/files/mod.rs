@@ -87,7 +87,10 @@ impl Planner<'_> {
         let Some(data) = self.data else {
             return Ok(match target.as_ref().map(|target| &target.schemas[..]) {
                 Some([only]) => Plan::without_rows(only.clone()).opened(),
-                _ => Plan::open(),
+                _ => self
+                    .preview
+                    .and_then(|preview| preview(&spec))
+                    .map_or_else(Plan::open, |start| Plan::without_rows(start).opened()),
             });
         };
         if let Some(target) = target {
