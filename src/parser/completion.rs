@@ -3,11 +3,12 @@
 //! The text before the cursor is parsed as usual. Each rule that looks for something at its end records
 //! that, until one fails there. Each rule that the cursor is in then adds its [`Scope`] as it returns.
 
-use super::ast::{Expr, Operator, Parameter, Statement};
+use super::ast::{Expr, ExprKind, Operator, Parameter, Statement};
 use super::grammar::PropertySpec;
 use super::lexer::{Token, TokenKind};
 use super::state::Parser;
 use crate::error::Result;
+use crate::types::Type;
 
 #[derive(Debug, Default)]
 pub struct CursorContext {
@@ -32,8 +33,10 @@ pub enum Expected {
     /// An operator between two values.
     Infix,
     Column,
-    /// What follows this name and a dot.
-    Member(String),
+    /// What follows a dot. The path before it is a name and then keys, without any indexes into arrays.
+    Member(Vec<String>),
+    /// A key in brackets after such a path.
+    Index(Vec<String>),
     Type,
     Chart,
     Plugin,
@@ -100,6 +103,28 @@ pub fn context_at_end(text: &str) -> CursorContext {
     context
 }
 
+fn key_path(mut expr: &Expr) -> Option<Vec<String>> {
+    let mut path = Vec::new();
+    loop {
+        expr = match &expr.kind {
+            ExprKind::Name(name) => return Some(path.into_iter().chain([name.clone()]).rev().collect()),
+            ExprKind::Member { target, name } => {
+                path.push(name.text.clone());
+                target
+            }
+            ExprKind::Index { target, index } => {
+                if let ExprKind::Literal(key) = &index.kind
+                    && key.ty() == Type::String
+                {
+                    path.push(key.value().as_str().to_owned());
+                }
+                target
+            }
+            _ => return None,
+        };
+    }
+}
+
 impl Parser<'_> {
     pub fn is_cursor(&self, token: Token) -> bool {
         self.completion.is_some() && token.kind == TokenKind::End
@@ -128,6 +153,17 @@ impl Parser<'_> {
     pub fn offer_only(&mut self, expected: Expected) {
         self.offer(expected);
         self.stop_offering();
+    }
+
+    /// Offers what lies inside `target`, if the cursor follows its dot or its opening bracket.
+    pub fn offer_members(&mut self, target: &Expr) {
+        if self.at_cursor() {
+            key_path(target).into_iter().for_each(|path| self.offer(Expected::Member(path)));
+        } else if self.completion.is_some() && self.at("[") && self.is_cursor(self.peek()) {
+            self.completion
+                .iter_mut()
+                .for_each(|it| it.expected.extend(key_path(target).map(Expected::Index)));
+        }
     }
 
     pub fn stop_offering(&mut self) {

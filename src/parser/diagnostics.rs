@@ -79,7 +79,8 @@ impl Parser<'_> {
         if OPERATOR_KEYWORDS.contains(&found) && found != "as" {
             return error.hint(format!("put `|` before `{found}`, or `;` if it starts a new query"));
         }
-        let words = ["and", "or", "between", "by", "on", "asc", "desc", "with", "matches"];
+        // A tie goes to the earlier word, and `dsc` is as close to `asc` as to `desc`.
+        let words = ["and", "or", "between", "by", "on", "desc", "asc", "with", "matches"];
         let operators = STRING_OPERATORS.iter().chain(LIST_OPERATORS).chain(&words).copied();
         match self.token.kind {
             TokenKind::Word if !operators.clone().any(|word| word == found) => {
@@ -111,6 +112,8 @@ fn token_advice(found: &str) -> Option<&'static str> {
         "not" => "use `!in`, `!has`, `!contains` and so on, or `not(...)`",
         "is" => "use `isnull(x)`, `isnotnull(x)` or `isempty(x)`",
         "as" => "name a column with `Name = expression`",
+        "descending" => "use `desc`",
+        "ascending" => "use `asc`",
         "from" => "a query starts with its table: `Table | where ... | project ...`",
         "group" => return operator_advice("group"),
         "!=" | "!~" => return None,

@@ -179,11 +179,7 @@ impl Parser<'_> {
         while (self.at(".") || self.at("[")) && !self.at_break() {
             let target = Box::new(root);
             self.eat(".");
-            if self.at_cursor()
-                && let ExprKind::Name(name) = &target.kind
-            {
-                self.offer(Expected::Member(name.clone()));
-            }
+            self.offer_members(&target);
             let kind = if self.at("[") {
                 ExprKind::Index { target, index: Box::new(self.enclosed("[", Self::expression)?) }
             } else if allows_wildcard && let Some(name) = self.wildcard() {

@@ -1,6 +1,7 @@
 //! The declarations of cells that held nothing else, by name, and the commands that list and forget them.
 
 use indexmap::IndexMap;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::error::{Error, Result, Span};
 use crate::parser::ast::{CommandKind, Name, Parameter, ParameterType, Statement, StatementKind};
@@ -14,7 +15,11 @@ pub(super) struct Kept {
     cells: IndexMap<(Namespace, String), Vec<Declaration>>,
     /// The options that the session was opened with. A cell may override one, but not forget it.
     presets: Vec<Declaration>,
+    /// The latest `let` names that were not kept, each with a hash of its cell's text.
+    lapsed: IndexMap<String, u64>,
 }
+
+const MOST_LAPSED: usize = 1000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Namespace {
@@ -59,8 +64,26 @@ impl Kept {
             }
         }
         let mut all = self.clone();
+        all.lapsed.retain(|name, _| added.names().all(|kept| kept != name));
         all.cells.extend(added.cells);
         Ok(all)
+    }
+
+    /// Remembers the `let` names of a cell that runs something, to explain why a later cell lacks them.
+    pub fn note_lapsed(&mut self, cell: &[Statement], text: &str) {
+        let mut hash = None;
+        for statement in cell {
+            if let StatementKind::Let { name, .. } | StatementKind::LetFunction { name, .. } = &statement.kind
+            {
+                self.lapsed.insert(name.text.clone(), *hash.get_or_insert_with(|| xxh3_64(text.as_bytes())));
+            }
+        }
+        self.lapsed.drain(..self.lapsed.len().saturating_sub(MOST_LAPSED));
+    }
+
+    /// Whether `name` was last a `let` of a cell that ran something, other than the one with this text.
+    pub fn has_lapsed(&self, name: &str, text: &str) -> bool {
+        self.lapsed.get(name).is_some_and(|cell| *cell != xxh3_64(text.as_bytes()))
     }
 
     /// Of declarations and options alike.

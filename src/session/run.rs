@@ -24,7 +24,7 @@ impl Session {
         request
             .control
             .guard(|| self.run_script(source.clone(), request, show))
-            .map_err(|error| error.in_source(&source))
+            .map_err(|error| self.advised(error.in_source(&source), &source))
     }
 
     /// Checks a script's syntax, names and types against schemas alone. It runs nothing, and opens no `file()`.
@@ -52,6 +52,9 @@ impl Session {
         };
         let only_declares = statements.iter().all(is_declaration);
         let mut script = self.script(source, request);
+        if !only_declares {
+            lock(&self.kept).note_lapsed(&statements, &script.source);
+        }
         let mut statements = statements.into_iter();
         while let Some(statement) = statements.next() {
             let started = Instant::now();

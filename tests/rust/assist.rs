@@ -2,8 +2,10 @@
 
 use std::cell::Cell;
 
+use kqlite::file::FileAccess;
 use kqlite::runtime::Control;
-use kqlite::session::{Completions, Session};
+use kqlite::session::{Completions, Options, Session};
+use kqlite::types::quote_string;
 
 use crate::support::{last, outputs, session};
 
@@ -80,10 +82,10 @@ fn statements_start_with_tables_and_commands() {
 #[test]
 fn operators_follow_a_pipe() {
     expect(&[
-        ("Logs | ¦", &[], "where summarize mv-expand limit", "print Logs Time strlen"),
+        ("Logs | ¦", &["where", "project", "summarize"], "mv-expand limit", "print Logs Time strlen"),
         ("Logs\n\n| wh¦ | count", &["where"], "", "*"),
         ("Logs | project-r¦", &["project-rename", "project-reorder"], "", "*"),
-        ("Logs | mv-¦", &["mv-apply", "mv-expand"], "", "*"),
+        ("Logs | mv-¦", &["mv-expand", "mv-apply"], "", "*"),
         ("Logs | join kind=left¦", &["leftouter", "leftsemi", "leftanti"], "", "*"),
         ("Logs | render ¦", &["timechart"], "piechart card", "Time title="),
         ("Logs | render barchart with (kind=¦", &["stacked", "stacked100", "unstacked"], "", "*"),
@@ -113,7 +115,7 @@ fn expressions_see_the_columns_at_their_point() {
         ("Logs | summarize sum(¦", LOGS, "strlen", "avg"),
         ("Logs | summarize count() by ¦", LOGS, "bin", "count"),
         ("Logs | make-series ¦", LOGS, "count", ""),
-        ("Logs | where User ¦", &[], "has !has in~ between and", "Time strlen"),
+        ("Logs | where User ¦", &["has", "contains"], "!has in~ between and", "Time strlen"),
         ("Logs | where User !st¦", &["!startswith", "!startswith_cs"], "", "*"),
         ("Logs | summarize count() ¦", &["by"], "", ""),
         ("Logs | top 3 by Time ¦", &["asc", "desc"], "", "by"),
@@ -215,7 +217,7 @@ fn items_carry_types_and_signatures() {
 
 #[cfg(unix)]
 #[test]
-fn paths_are_completed_but_files_are_not_read() {
+fn paths_are_completed_and_nothing_is_run() {
     let (session, folder) = (prepared(), tempfile::tempdir().unwrap());
     std::fs::write(folder.path().join("it's.csv"), "Secret\n1\n").unwrap();
     std::fs::create_dir(folder.path().join("logs")).unwrap();
@@ -223,9 +225,90 @@ fn paths_are_completed_but_files_are_not_read() {
     assert_eq!(applied(&session, &format!("file('{root}/I¦')")), format!(r"file('{root}/it\'s.csv')"));
     assert_eq!(applied(&session, &format!(".open @\"{root}/l¦")), format!(".open @\"{root}/logs/"));
     assert!(complete(&session, &format!("print '{root}/¦")).items.is_empty());
-    assert!(complete(&session, &format!("file(\"{root}/it's.csv\") | where Secr¦")).items.is_empty());
+    // Opening a pipe would wait for its writer.
+    assert!(std::process::Command::new("mkfifo").arg(folder.path().join("pipe")).status().unwrap().success());
+    assert!(complete(&session, &format!("file('{root}/pipe') | where Secr¦")).items.is_empty());
     let endless = "let n = toscalar(range x from 1 to 1000000000000000 step 1 | summarize sum(x));";
     assert_eq!(complete(&session, &format!("{endless} print n¦")).items[0].signature, "n: long");
+}
+
+fn offers(session: &Session, marked: &str) -> String {
+    complete(session, marked).items.into_iter().map(|item| item.text).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn a_file_s_columns_and_keys_are_offered() {
+    let (session, folder) = (prepared(), tempfile::tempdir().unwrap());
+    let path = |name: &str| quote_string(folder.path().join(name).to_str().unwrap());
+    std::fs::write(folder.path().join("a.csv"), "Host;Hits\nweb;1\n").unwrap();
+    for number in 0..20 {
+        std::fs::write(folder.path().join(format!("{number}.json")), r#"{"Id": 1, "Tags": {"zone": 2}}"#)
+            .unwrap();
+    }
+    let [csv, json, absent] = ["a.csv", "*.json", "b.csv"].map(path);
+    for (marked, expected) in [
+        (format!("file({csv}) | project-away ¦"), "Host Hits"),
+        (
+            format!("let Raw = file({csv}); Raw | summarize Most = max(Hits) by Host | project-away ¦"),
+            "Host Most",
+        ),
+        (format!("file({json}) | project-away ¦"), "Id Tags"),
+        (format!("file({json}) | where Tags.¦"), "zone"),
+        (format!("file({absent}) | extend a = 1 | project-away ¦"), "a"),
+    ] {
+        assert_eq!(offers(&session, &marked), expected, "{marked}");
+    }
+    assert_eq!(complete(&session, &format!("file({csv}) | where Hit¦")).items[0].signature, "Hits: long");
+    let confined = Session::open(Options { files: FileAccess::None, ..Options::default() }).unwrap();
+    assert_eq!(offers(&confined, &format!("file({csv}) | project-away ¦")), "");
+}
+
+#[test]
+fn the_keys_of_a_stored_dynamic_column_are_offered() {
+    let session = session();
+    let setup = r#".set Events <| range n from 1 to 5000 step 1 | project Data = case(
+            n == 1, dynamic({"rare": 1, "odd key": 2}),
+            n == 5000, dynamic({"late": 1}),
+            dynamic({"user": {"name": "a"}, "ips": [{"v4": "b"}]}));
+        .set Unrelated <| print Data = dynamic({"elsewhere": 1})"#;
+    last(&session, setup, &Control::default()).unwrap();
+    for (marked, expected) in [
+        ("Events | where Data.¦", "user ips rare ['odd key']"),
+        ("Events | take 1 | project Data.user.¦", "name"),
+        ("Events | extend Data['user'].N¦", "name"),
+        ("Events | where Data.ips[0].¦", "v4"),
+        ("Events | where Data.absent.¦", ""),
+        ("Unrelated | where Data.¦", "elsewhere"),
+    ] {
+        assert_eq!(offers(&session, marked), expected, "{marked}");
+    }
+    assert_eq!(applied(&session, "Events | where Data['od¦']"), "Events | where Data['odd key']");
+}
+
+#[test]
+fn mistakes_get_the_right_advice() {
+    let session = prepared();
+    for (script, advice) in [
+        ("Logs | sort by Time dsc", "did you mean `desc`?"),
+        ("Logs | sort by Time acs", "did you mean `asc`?"),
+        ("file(a.csv) | take 1", "write 'a.csv'"),
+        ("file(logs/may/*.csv)", "write 'logs/may/*.csv'"),
+        ("file(./a.csv, format='csv')", "write './a.csv'"),
+        ("file('a.csv', sign-ins 2024.csv)", "write 'sign-ins 2024.csv'"),
+        (r"file(C:\logs\a.csv)", r"write @'C:\logs\a.csv'"),
+        (".open case.db", "write 'case.db'"),
+        (".save /tmp/case.db", "write '/tmp/case.db'"),
+        (".export to csv out.csv <| Logs", "write 'out.csv'"),
+        (".ingest into table Logs (a.csv)", "write 'a.csv'"),
+        ("externaldata(a: long) [a.csv]", "write 'a.csv'"),
+        // These are no paths.
+        ("let place = 'a.csv'; file(palce)", "did you mean `place`?"),
+        ("Logs | where strlen(Usr.name) > 1", "did you mean `User`?"),
+        (".export to csv 'a.csv' <| Logs | where Usr.name == 1", "did you mean `User`?"),
+    ] {
+        let error = last(&session, script, &Control::default()).unwrap_err();
+        assert_eq!(error.hint_text(), Some(advice), "{script}: {error}");
+    }
 }
 
 #[test]

@@ -212,3 +212,16 @@ fn a_cell_with_a_mistake_is_not_kept() {
     }
     assert_eq!(notebook.run(".show declarations"), "");
 }
+
+#[test]
+fn a_let_that_ended_with_its_cell_is_explained() {
+    let mut notebook =
+        Notebook::after(&["let least = 20; let Big = T | where v > least; let f = () { 1 }; Big"]);
+    for cell in ["Big | count", "T | where v > least", "print least", "print f()"] {
+        notebook.fails(cell, "run it in a cell of its own");
+    }
+    // Running a cell again must not make its own later `let` look like an earlier cell's.
+    for cell in ["print late; let late = 1; print 2", "print late; let late = 1; print 2", "print never"] {
+        assert!(!notebook.try_run(cell).unwrap_err().to_string().contains("cell"), "{cell}");
+    }
+}

@@ -1,11 +1,13 @@
 //! What may be written at the cursor, the likeliest first.
 
+use std::ops::Range;
+
 use super::context::Context;
-use super::prefix::Form;
+use super::prefix::{Form, Prefix, Quote};
 use super::{Assistant, Completion};
 use crate::error::inert;
 use crate::formats::ReadOptions;
-use crate::parser::{Expected, Role, SOURCE_ONLY_OPERATORS, SOURCE_OPERATORS, grammar};
+use crate::parser::{Expected, Role, SOURCE_ONLY_OPERATORS, SOURCE_OPERATORS, grammar, tokenize};
 use crate::planner::{Catalog, Declared};
 use crate::reference::{self, Kind, Topic};
 use crate::types::{Field, Type, quote_name};
@@ -63,11 +65,23 @@ fn columns(fields: &[Field]) -> Vec<Candidate> {
         .collect()
 }
 
-/// By name, and then the other spellings.
+/// The operators that most queries use, the commonest first.
+#[rustfmt::skip]
+const COMMON_OPERATORS: &[&str] = &[
+    "where", "project", "summarize", "extend", "take", "sort", "top", "count", "join", "distinct", "render",
+    "mv-expand", "parse", "project-away", "union", "make-series",
+    "has", "contains", "and", "or", "in", "startswith", "endswith", "between",
+];
+
+/// Common operators, then all else by name, and then the other spellings.
 fn built_in(kind: Kind) -> Vec<Candidate> {
     let topics = reference::topics().iter().filter(|topic| topic.kind == kind);
     let mut names: Vec<_> = topics.flat_map(|topic| topic.names().map(move |name| (name, topic))).collect();
-    names.sort_by_key(|(name, topic)| (*name != topic.name, *name));
+    let is_operator = matches!(kind, Kind::Operator | Kind::Infix);
+    let rarity = |name| {
+        COMMON_OPERATORS.iter().position(|common| is_operator && *common == name).unwrap_or(usize::MAX)
+    };
+    names.sort_by_key(|&(name, topic)| (rarity(name), name != topic.name, name));
     names.into_iter().map(|(name, topic)| Candidate::topic(name, topic)).collect()
 }
 
@@ -129,11 +143,12 @@ impl Assistant<'_> {
         expected.dedup();
         let mut candidates =
             context.command.map(|start| command_endings(&before[start..])).unwrap_or_default();
-        candidates.extend(expected.into_iter().flat_map(|expected| self.candidates_for(expected, context)));
+        candidates
+            .extend(expected.into_iter().flat_map(|expected| self.candidates_for(expected, context, before)));
         candidates
     }
 
-    fn candidates_for(&mut self, expected: &Expected, context: &Context) -> Vec<Candidate> {
+    fn candidates_for(&mut self, expected: &Expected, context: &Context, before: &str) -> Vec<Candidate> {
         match expected {
             Expected::Keyword(word) => words(&[word], "keyword"),
             Expected::Properties(specs) => {
@@ -147,14 +162,18 @@ impl Assistant<'_> {
             }
             Expected::Infix if context.role != Role::Table => word_operators(),
             Expected::Column => columns(&context.columns),
-            Expected::Member(name) if name == "$right" => {
-                columns(context.right.as_deref().unwrap_or_default())
-            }
-            Expected::Member(name)
-                if name == "$left" || context.keyword == "scan" || context.keyword.starts_with("graph-") =>
-            {
-                columns(&context.columns)
-            }
+            Expected::Member(path) => match &path[..] {
+                [side] if side == "$right" => columns(context.right.as_deref().unwrap_or_default()),
+                [side] if side == "$left" => columns(&context.columns),
+                // A step of `scan` and an element of a graph have the row's columns.
+                [name]
+                    if (context.keyword == "scan" || context.keyword.starts_with("graph-"))
+                        && context.columns.position(name).is_none() =>
+                {
+                    columns(&context.columns)
+                }
+                _ => self.keys(path, before),
+            },
             Expected::Type => words(&Type::ALL.map(Type::name), "type"),
             Expected::Chart => words(grammar::CHARTS, "chart"),
             Expected::Plugin => built_in(Kind::Plugin),
@@ -171,8 +190,35 @@ impl Assistant<'_> {
                 let built_in = kinds.into_iter().chain(others).flat_map(built_in).collect();
                 joined([self.tables(), self.user_functions(), built_in])
             }
-            Expected::Pipeline | Expected::Unknown | Expected::Infix | Expected::Member(_) => Vec::new(),
+            Expected::Pipeline | Expected::Unknown | Expected::Infix | Expected::Index(_) => Vec::new(),
         }
+    }
+
+    /// `path` starts with a column, and `before` is the text that may name its table.
+    fn keys(&self, path: &[String], before: &str) -> Vec<Candidate> {
+        let Some((column, path)) = path.split_first() else { return Vec::new() };
+        let is_named =
+            |table: &str| tokenize(before).any(|token| token.text.trim_matches(['\'', '"']) == table);
+        let keys = self.samples.keys(column, path, is_named);
+        keys.iter().map(|(key, ty)| Candidate::identifier(key, ty.name(), &format!(": {ty}"))).collect()
+    }
+
+    /// Completes the unfinished string in `Column['`.
+    pub(super) fn quoted_keys(
+        &self,
+        path: &[String],
+        before: &str,
+        prefix: &Prefix,
+        quote: Quote,
+    ) -> (Range<usize>, Vec<Completion>) {
+        let lowered = prefix.text.to_lowercase();
+        let keys =
+            self.keys(path, before).into_iter().filter(|key| key.name.to_lowercase().starts_with(&lowered));
+        let start = prefix.span.start + usize::from(quote.is_verbatim) + quote.mark.len_utf8();
+        let item = |Candidate { name, kind, signature, .. }| {
+            Some(Completion { text: quote.escape(&name)?, kind, signature })
+        };
+        (start..prefix.span.end, keys.filter_map(item).collect())
     }
 
     fn operands(&mut self, context: &Context) -> Vec<Candidate> {

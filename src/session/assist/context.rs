@@ -91,6 +91,13 @@ impl Context {
         self.expected.contains(expected)
     }
 
+    /// What a string here would be a key of.
+    pub fn indexed_path(&self) -> Option<&[String]> {
+        self.expected
+            .iter()
+            .find_map(|it| if let Expected::Index(path) = it { Some(&path[..]) } else { None })
+    }
+
     pub fn allows_aggregates(&self) -> bool {
         (self.in_aggregates || self.calls.first().is_some_and(|call| call.function == "pivot"))
             && self.calls.iter().all(|call| crate::functions::aggregate(&call.function).is_none())

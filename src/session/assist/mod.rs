@@ -1,13 +1,16 @@
-//! Completion and help. Both work on unfinished text, and neither reads a row.
+//! Completion and help. Both work on unfinished text. Neither runs a query or waits for a lock.
 //!
 //! `prefix` finds the word at the cursor, and the parser says what it expects there. `context` asks the
-//! planner for the names and columns in scope, and `candidates` lists what fits.
+//! planner for the names and columns in scope, and `candidates` lists what fits. `samples` reads the
+//! little data that names depend on.
 
+mod advice;
 mod candidates;
 mod context;
 mod help;
 mod paths;
 mod prefix;
+mod samples;
 mod workspaces;
 
 use std::ops::Range;
@@ -16,6 +19,7 @@ use foldhash::HashSet;
 
 use self::context::Context;
 use self::prefix::{Form, Prefix};
+use self::samples::Samples;
 use super::catalog::Names;
 use super::kept::Kept;
 use super::{Environment, Session};
@@ -45,6 +49,7 @@ pub struct Completion {
 struct Assistant<'a> {
     names: &'a Names<'a>,
     kept: &'a Kept,
+    samples: &'a Samples,
     planner: Planner<'a>,
 }
 
@@ -75,16 +80,19 @@ impl Session {
         environment: Option<&dyn Environment>,
         work: impl FnOnce(&mut Assistant) -> Result<T>,
     ) -> Result<T> {
-        let (files, control) = (self.open_files(), Control::default());
+        let (files, control) = (self.open_files(), Control::never_waiting());
         let (database, kept) = (self.database().snapshot(&control), super::lock(&self.kept).clone());
         let names = Names { database: &database, environment, files: &files, control: &control };
         guarded(|| {
+            let samples = Samples::new(self.database(), self.files.clone());
+            let preview = |files: &_| samples.file_columns(files);
             let mut planner = names.planner(None, self.dialect, &kept.declarations(), None)?;
+            planner.preview = Some(&preview);
             for (statement, source) in declarations {
                 // A declaration that fails does not affect the others.
                 _ = planner.declare(statement, source);
             }
-            work(&mut Assistant { names: &names, kept: &kept, planner })
+            work(&mut Assistant { names: &names, kept: &kept, samples: &samples, planner })
         })
     }
 }
@@ -97,6 +105,9 @@ impl Assistant<'_> {
         if let Form::String(quote) = prefix.form {
             if context.file_call().is_some() && before.trim_end_matches([' ', '=']).ends_with("schema") {
                 return Some(self.schemas(text, &prefix, quote));
+            }
+            if let Some(path) = context.indexed_path() {
+                return Some(self.quoted_keys(path, before, &prefix, quote));
             }
             return context
                 .takes_path()
