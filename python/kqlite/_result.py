@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 Bundle: TypeAlias = tuple[dict[str, Any], dict[str, Any]]
 """A notebook output's data and metadata, each by MIME type."""
+_CHART_TYPE = "application/vnd.kqlite.chart.v1+json"
 
 
 class NotADataFrame(Tabular):
@@ -133,8 +134,15 @@ class RenderResult(NotADataFrame):
         return None if text is None else _parse_bundle(text)
 
     def _picture(self) -> Bundle | None:
-        """`None` for `render table`."""
-        return self._drawn
+        """The figure if it was edited, or else the kernel's picture. `render table` has none."""
+        figure = vars(self).get("figure")
+        if not (edited := figure and figure.edited_png()):
+            return self._drawn
+        png, width, height = edited
+        # The marks may have moved, so there is nothing to hover over.
+        data = {"image/png": base64.b64encode(png).decode(), _CHART_TYPE: {}}
+        before = self._drawn[1]["image/png"]["alt"] if self._drawn else "A table"
+        return data, {"image/png": {"width": width, "height": height, "alt": f"Edited from: {before}"}}
 
     def _summary(self) -> str:
         return f"<RenderResult: {self._output.visualization} of {self._output.rows:,} rows>"

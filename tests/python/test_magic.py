@@ -161,6 +161,24 @@ def test_a_chart_is_shown_as_the_kernels_picture_and_then_its_notices(shell):
     assert "of 40 slices" in notices["text/html"]
 
 
+def test_an_edited_figure_is_shown_in_place_of_the_picture_with_no_stale_marks(shell):
+    def shown():
+        with capture_output() as captured:
+            shell.run_cell("chart").raise_error()
+        [output] = captured.outputs
+        assert output.data["image/png"] in chart._repr_html_()
+        return output.data["image/png"], output.data["application/vnd.kqlite.chart.v1+json"]
+
+    shell.run_cell("chart = %kql print Team = 'red', n = 1 | render barchart").raise_error()
+    chart = shell.user_ns["chart"]
+    picture, marks = shown()
+    [axes] = chart.figure.axes
+    assert shown() == (picture, marks)
+    axes.set_xlim(0, 50)
+    edited, no_marks = shown()
+    assert (edited != picture, bool(marks), no_marks) == (True, True, {})
+
+
 @pytest.mark.parametrize("line", ["", "--db", "--db absent T", "-o 1 T", "--what T"])
 def test_wrong_usage_is_explained(shell, line):
     with pytest.raises(UsageError):
