@@ -22,7 +22,7 @@ for line, language, code in {blocks!r}:
         exec(compile(code, {page!r}, "exec"), variables)
     else:
         for output in client._session.run(code, kqlite._tables.Namespace({{}}, {{}})):
-            output.png()
+            output.chart_bundle()
     print(line)
 """
 
