@@ -14,6 +14,7 @@ import pytest
 from nbclient import NotebookClient
 from nbformat.sign import NotebookNotary
 from nbformat.v4 import new_code_cell, new_notebook
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect, sync_playwright
 
 PATIENCE = 60_000
@@ -46,6 +47,7 @@ class Jupyter:
             (notary.sign if trusted else notary.unsign)(notebook)
         page = self.open(notebook, **options)
         page.get_by_role("button", name="No Kernel").and_(page.locator(".jp-Dialog-button")).click()
+        expect(page.get_by_role("dialog")).to_be_hidden()
         return page
 
 
@@ -59,9 +61,18 @@ def executed(*sources, kernel="kql"):
 
 
 def choose(page, menu, *items):
-    page.get_by_role("menuitem", name=menu, exact=True).click()
-    for item in items:
-        page.locator(".lm-Menu").get_by_text(item, exact=True).click()
+    """A page that is still starting may close the menu, or have yet to fill it, so this tries again."""
+    for attempts_left in reversed(range(6)):
+        try:
+            page.get_by_role("menuitem", name=menu, exact=True).click()
+            for item in items:
+                page.locator(".lm-Menu").get_by_text(item, exact=True).click(timeout=PATIENCE / 4)
+            return
+        except PlaywrightTimeout:
+            if not attempts_left:
+                raise
+            for _ in items:
+                page.keyboard.press("Escape")
 
 
 def run_all(page):
