@@ -25,7 +25,7 @@ impl Session {
             .guard(|| {
                 self.run_script(parser::parse_script(text)?, self.script(source.clone(), request), show)
             })
-            .map_err(|error| error.in_source(&source))
+            .map_err(|error| self.advised(error.in_source(&source), &source))
     }
 
     pub(super) fn script<'a>(&self, source: SourceText, request: Request<'a>) -> Script<'a> {
@@ -42,6 +42,9 @@ impl Session {
     ) -> Result<()> {
         let request = script.request;
         let only_declares = only_declares(&statements);
+        if !only_declares && !script.is_hunt {
+            lock(&self.kept).note_lapsed(&statements, &script.source);
+        }
         let mut statements = statements.into_iter();
         while let Some(statement) = statements.next() {
             let started = Instant::now();

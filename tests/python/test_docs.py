@@ -24,7 +24,7 @@ for line, language, code in {blocks!r}:
             variables.pop(name)()
     else:
         for output in client._session.run(code, kqlite._tables.Namespace({{}}, {{}})):
-            output.png()
+            output.chart_bundle()
     print(line)
 """
 

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use kqlite::display::{Body, Chart, Plot, TableOptions, Unit, describe, table_html, table_text};
+use kqlite::display::{
+    Body, Chart, Plot, TableOptions, Unit, describe, table_bundle, table_html, table_text,
+};
 use kqlite::error::{Error, ErrorKind};
 use kqlite::render::Render;
 use kqlite::types::{AsValue, Batch, Column, Datetime, Dynamic, Field, Scalar, Table, Timespan, Type};
@@ -126,6 +128,48 @@ fn html_keeps_text_as_text() {
     assert_eq!(html.matches("<i>null</i>").count(), 1);
 }
 
+/// What the JupyterLab extension is given, and the HTML beside it.
+fn explorer(table: &Table) -> (serde_json::Value, String) {
+    let mut data = table_bundle(table, &TableOptions::default(), &[]).data;
+    (data["application/vnd.kqlite.table.v1+json"].take(), data["text/html"].as_str().unwrap().to_owned())
+}
+
+#[test]
+fn the_extension_gets_exact_text() {
+    let deep = "[".repeat(150) + &"]".repeat(150);
+    let (data, _) = explorer(&table([
+        ("n", Column::from_values(Type::Long, [Some(i64::MAX), None, Some(0)])),
+        ("s", texts([Some("\u{1b}\n"), None, Some("null")])),
+        ("d", dynamics(&["\"1\"", "1", &deep])),
+    ]));
+    let expected =
+        json!([["9223372036854775807", "\u{1b}\n", "\"1\""], [null, "", "1"], ["0", "null", deep]]);
+    assert_eq!((&data["rows"], &data["advice"]), (&expected, &json!([])));
+}
+
+#[test]
+fn long_values_get_the_room_that_short_ones_leave() {
+    let with_long = |lengths: &[usize]| {
+        let long = (0..100).map(|row| "é".repeat(lengths.get(row).copied().unwrap_or(10)));
+        let short = (0..49).map(|_| ("short", texts(["0123456789"; 100])));
+        table([("long", texts(long))].into_iter().chain(short))
+    };
+    let (whole, fits) = ("é".repeat(700), with_long(&[700; 100]));
+    let (data, html) = explorer(&fits);
+    assert_eq!((&data["rows"][99][0], &data["advice"]), (&json!(whole), &json!([])));
+    for html in [html, table_html(&fits, &TableOptions::default())] {
+        assert_eq!(html.matches(&whole).count(), 100);
+    }
+
+    // The 4,997 short values and the third long one leave 900,000 characters for two.
+    let (data, html) = explorer(&with_long(&[450_001, 3_000_000, 50_030]));
+    let cut = json!({"cut": "é".repeat(450_000) + "…"});
+    assert!(data["rows"][0][0] == cut && data["rows"][1][0] == cut && data["rows"][2][0].is_string());
+    for shown in [data["advice"].to_string(), html] {
+        assert!(shown.contains("2 values are cut at 450,000 characters. To see more"));
+    }
+}
+
 #[test]
 fn large_tables_give_small_output() {
     let options = TableOptions::default();
@@ -135,7 +179,9 @@ fn large_tables_give_small_output() {
         vec![Field::new("s", Type::String), Field::new("d", Type::Dynamic)].into(),
         vec![Batch::new(vec![huge, array], 5_000_000)],
     );
-    for shown in [table_html(&long, &options), table_text(&long, &options)] {
+    let forms = table_bundle(&long, &options, &[]).data;
+    let forms = forms.as_object().unwrap().values().map(ToString::to_string);
+    for shown in forms.chain([table_html(&long, &options), table_text(&long, &options)]) {
         assert!(shown.len() < 2_000_000 && shown.contains("first 100 of 5,000,000 rows"));
     }
     let wide = table((0..1000).map(|column| ("c", longs([column]))));
@@ -209,7 +255,7 @@ fn a_chart_says_what_it_leaves_out() {
     ]);
     assert_eq!(chart(&many, "timechart").notes, ["Showing the 12 most extreme of 500 series."]);
     assert_eq!(series(&many, "timechart")[..2], ["k1 [0] [1]", "k490 [0] [490]"]);
-    assert_eq!(series(&many, "stackedareachart")[11], "Other [0] [125250]");
+    assert_eq!(series(&many, "stackedareachart")[11], "Other (489 series) [0] [125250]");
     assert_eq!(chart(&many, "barchart xcolumn=Key").notes, ["Showing the 50 largest of 500 categories."]);
     let Body::Pie { slices } = chart(&many, "piechart xcolumn=Key").body else { panic!("not a pie") };
     assert_eq!((&*slices[0].label, slices.iter().map(|slice| slice.value).sum()), ("k500", 125_250.0));
@@ -252,14 +298,15 @@ fn mistakes_get_clear_errors() {
 #[test]
 fn json_holds_every_decision() {
     let rows = table([("Name", texts(["a", "b"])), ("n", reals([1.0, f64::NAN]))]);
-    let axis = |title, unit, min, max, categories: &[&str]| json!({"title": title, "unit": unit, "log": false, "min": min, "max": max, "categories": categories});
-    let series = json!({"name": "n", "color": "#0072b2", "x": [0.0, 1.0], "y": [1.0, null], "base": null, "secondary": false, "anomalies": []});
+    let axis = |title, unit, min, max, categories: &[&str]| json!({"title": title, "unit": unit, "log": false, "min": min, "max": max, "categories": categories, "ticks": categories.iter().enumerate().collect::<Vec<_>>()});
+    let series = json!({"name": "n", "short_name": "n", "color": "#0072b2", "x": [0.0, 1.0], "y": [1.0, null], "base": null, "secondary": false, "anomalies": []});
+    let label = json!({"series": 0, "at": 0, "text": "1", "side": "end", "below": false});
     let mut found = serde_json::to_value(chart(&rows, "barchart title=T xtitle=X ymax=5")).unwrap();
     assert!(found["bar_width"].take().as_f64().is_some_and(|width| width > 0.0 && width < 1.0));
     let expected = json!({
         "title": "T", "legend": false, "notes": [], "kind": "plot", "mark": "bar", "stacked": false, "bar_width": null,
         "x": axis("X", "category", -0.5, 1.5, &["a", "b"]),
-        "panels": [{"title": null, "y": axis("n", "number", 0.0, 5.0, &[]), "y2": null, "series": [series]}],
+        "panels": [{"title": null, "y": axis("n", "number", 0.0, 5.0, &[]), "y2": null, "series": [series], "labels": [label]}],
     });
     assert_eq!(found, expected);
 }
@@ -275,7 +322,13 @@ fn ink_is_in_proportion_to_the_values() {
         (&shares, "piechart"),
     ] {
         let chart = chart(rows, &format!("{request} legend=hidden"));
-        let ratio = ink(&chart, BLUE).len() as f64 / ink(&chart, ORANGE).len() as f64;
+        let [first, second] = match &chart.body {
+            Body::Pie { slices } => {
+                [0, 1].map(|at| slices[at].color.0.to_be_bytes()).map(|[_, rgb @ ..]| rgb)
+            }
+            _ => [BLUE, ORANGE],
+        };
+        let ratio = ink(&chart, first).len() as f64 / ink(&chart, second).len() as f64;
         assert!((2.9..3.1).contains(&ratio), "{request}: {ratio}");
     }
 }
@@ -302,6 +355,15 @@ fn a_spike_among_many_points_is_drawn_in_full_colour() {
             assert!(top < 150, "{request} at {spike}: {top}");
         }
     }
+}
+
+#[test]
+fn a_lone_point_among_many_gets_a_dot_though_it_is_no_extreme() {
+    // Two bands, with one point between them.
+    let y = (0..50_000).map(|at| if at == 25_000 { 50.0 } else { f64::from(at % 2 * 95 + at % 5) });
+    let dots = ink(&chart(&table([("n", reals(y))]), "scatterchart"), BLUE);
+    let between = dots.iter().filter(|(_, y)| (250..500).contains(y)).count();
+    assert!((40..100).contains(&between), "{between}");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use super::extremes::{Reach, most_extreme};
 use super::{Series, kept_note};
 
 /// Bars for more categories than this could not each have a label.
-const MOST_CATEGORIES: usize = 50;
+pub const MOST_CATEGORIES: usize = 50;
 
 /// The categories with the longest bars. Each series comes with the number of its y axis.
 pub fn with_longest_bars<'a>(
@@ -34,6 +34,7 @@ pub fn keep_only(series: &mut Series, kept: &[usize]) {
     let stays = |(at, x): (usize, &f64)| Some((at, kept.binary_search(&(*x as usize)).ok()? as f64));
     let (positions, x): (Vec<usize>, Vec<f64>) = series.x.iter().enumerate().filter_map(stays).unzip();
     series.x = x;
+    series.readings = positions.iter().map(|&at| series.readings[at]).collect();
     for values in [&mut series.y].into_iter().chain(&mut series.base) {
         *values = positions.iter().map(|&at| values[at]).collect();
     }

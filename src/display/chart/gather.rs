@@ -7,8 +7,9 @@ use foldhash::HashMap;
 
 use super::Unit;
 use super::roles::{Roles, items, values};
-use crate::display::words::{label, seconds};
-use crate::types::{Batch, Table, Value};
+use crate::display::words::{Excerpt, label, seconds};
+use crate::error::inert;
+use crate::types::{Batch, Datetime, Table, Value};
 
 /// A value as a place on a continuous axis, or NaN.
 #[inline]
@@ -23,6 +24,10 @@ pub fn number(value: Value) -> f64 {
 
 pub fn column_label(table: &Table, column: usize) -> String {
     label(Value::String(&table.schema[column].name))
+}
+
+pub fn column_names<'t>(table: &'t Table, columns: &[usize]) -> Vec<&'t str> {
+    columns.iter().map(|&column| &*table.schema[column].name).collect()
 }
 
 /// Numbers the distinct combinations of values as they first appear.
@@ -66,8 +71,15 @@ impl<'a> Distinct<'a> {
         self.members.len()
     }
 
+    /// Long, so that it can be abbreviated together with the others.
     pub fn label(&self, number: usize) -> String {
-        self.members[number].iter().copied().map(label).collect::<Vec<_>>().join(", ")
+        // Command lines often differ only far from their start.
+        const MOST_CHARS: usize = 4000;
+        let long_label = |&value: &Value| match value.is_empty() {
+            true => label(value),
+            false => inert(&Excerpt::of(value, MOST_CHARS).text).into_owned(),
+        };
+        self.members[number].iter().map(long_label).collect::<Vec<_>>().join(", ")
     }
 }
 
@@ -76,6 +88,8 @@ pub struct Point {
     pub x: f64,
     pub y: f64,
     pub is_anomaly: bool,
+    /// The x on a datetime axis.
+    pub instant: Option<Datetime>,
 }
 
 /// Reads one series at a time, so that those that are not drawn never fill memory together.
@@ -118,6 +132,11 @@ impl<'a> SeriesReader<'a> {
         self.groups.len()
     }
 
+    /// The names of the columns whose values name the series.
+    pub fn key_columns(&self) -> Vec<&str> {
+        column_names(self.table, &self.roles.series)
+    }
+
     /// The measure is part of the name if `with_measure`, or if nothing else would be.
     pub fn name(&self, group: usize, measure: usize, with_measure: bool) -> String {
         let key = Some(self.keys.label(self.groups[group].0)).filter(|key| !key.is_empty());
@@ -131,11 +150,12 @@ impl<'a> SeriesReader<'a> {
     pub fn points(&mut self, group: usize, measure: usize) -> Vec<Point> {
         let (roles, categories) = (self.roles, &mut self.categories);
         let mut place = |value: Value<'a>| match (roles.x_unit, value) {
-            (Unit::Category, _) => categories.number([value].into_iter()) as f64,
-            (Unit::Datetime, Value::String(_)) => {
-                value.to_datetime().map_or(f64::NAN, |x| number(Value::Datetime(x)))
+            (Unit::Category, _) => (categories.number([value].into_iter()) as f64, None),
+            (Unit::Datetime, Value::String(_) | Value::Datetime(_)) => {
+                let instant = value.to_datetime();
+                (instant.map_or(f64::NAN, |x| number(Value::Datetime(x))), instant)
             }
-            _ => number(value),
+            _ => (number(value), None),
         };
         let is_set = |flag: Value| number(flag).abs() > 0.0;
         let mut points = Vec::new();
@@ -145,15 +165,17 @@ impl<'a> SeriesReader<'a> {
             let (x, y) = (roles.x.map(cell), cell(roles.measures[measure].0));
             let flag = roles.anomalies.get(measure).copied().map(cell);
             if !roles.in_arrays {
-                let x = x.map_or(row as f64, &mut place);
-                points.push(Point { x, y: number(y), is_anomaly: flag.is_some_and(is_set) });
+                let (x, instant) = x.map_or((row as f64, None), &mut place);
+                points.push(Point { x, y: number(y), is_anomaly: flag.is_some_and(is_set), instant });
                 continue;
             }
             let mut xs = x.map(items);
             let flags = flag.into_iter().flat_map(items).map(is_set).chain(repeat(false));
             for (index, (y, is_anomaly)) in items(y).zip(flags).enumerate() {
-                let x = xs.as_mut().map_or(index as f64, |xs| xs.next().map_or(f64::NAN, &mut place));
-                points.push(Point { x, y: number(y), is_anomaly });
+                let (x, instant) = xs
+                    .as_mut()
+                    .map_or((index as f64, None), |xs| xs.next().map_or((f64::NAN, None), &mut place));
+                points.push(Point { x, y: number(y), is_anomaly, instant });
             }
         }
         points

@@ -4,6 +4,8 @@
 
 use serde::{Serialize, Serializer};
 
+use crate::types::Datetime;
+
 #[derive(Clone, Debug, Serialize)]
 pub struct Chart {
     pub title: Option<String>,
@@ -65,6 +67,31 @@ pub struct Panel {
     /// On the opposite side, for the series marked `secondary`.
     pub y2: Option<Axis>,
     pub series: Vec<Series>,
+    /// Values to write in the plot: of each bar, or of the peak and the strongest anomalies.
+    pub labels: Vec<Label>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Label {
+    /// A position in the panel's `series`.
+    pub series: usize,
+    /// A position in that series' `x` and `y`.
+    pub at: usize,
+    pub text: String,
+    pub side: Side,
+    /// Whether it lies under its point, and not over it. The end of a bar decides for itself.
+    pub below: bool,
+}
+
+/// Where a label lies from its point.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Side {
+    Middle,
+    Left,
+    Right,
+    /// Beyond the end of a bar.
+    End,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -77,6 +104,8 @@ pub struct Axis {
     pub max: f64,
     /// The labels of a [`Unit::Category`] axis.
     pub categories: Vec<String>,
+    /// Some of those by position, shortened and still distinct. The PNG measures its text, and shortens its own.
+    pub ticks: Vec<(usize, String)>,
 }
 
 /// What the numbers along an axis mean.
@@ -100,6 +129,8 @@ pub enum Unit {
 pub struct Series {
     /// Series with one name have one colour in every panel.
     pub name: String,
+    /// Shortened as [`Axis::ticks`] are.
+    pub short_name: String,
     pub color: Color,
     /// Finite and in ascending order.
     pub x: Vec<f64>,
@@ -111,12 +142,35 @@ pub struct Series {
     pub secondary: bool,
     /// Positions in `x` and `y` of the points to mark.
     pub anomalies: Vec<usize>,
+    /// One for each x.
+    #[serde(skip)]
+    pub readings: Vec<Reading>,
+    /// Of the readings' values.
+    #[serde(skip)]
+    pub unit: Unit,
+}
+
+/// What a point stands for, which its coordinates do not tell exactly.
+#[derive(Clone, Copy, Debug)]
+pub struct Reading {
+    /// The x on a datetime axis. As seconds in floating point, it loses its last digit.
+    pub instant: Option<Datetime>,
+    /// Added up and accumulated, but not stacked. NaN where the series has none.
+    pub value: f64,
 }
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Slice {
     pub label: String,
+    /// Shortened as [`Axis::ticks`] are.
+    pub short_label: String,
     pub value: f64,
+    /// The value and the share, rounded for reading.
+    pub amount: String,
+    pub percent: String,
+    /// The value with every digit.
+    #[serde(skip)]
+    pub exact: String,
     /// Of the whole pie, from 0 to 1.
     pub share: f64,
     pub color: Color,
@@ -127,6 +181,9 @@ pub struct Card {
     pub label: String,
     /// Formatted for reading.
     pub value: String,
+    /// The value with every digit.
+    #[serde(skip)]
+    pub exact: String,
 }
 
 /// `0xRRGGBB`, and `"#rrggbb"` in JSON.
