@@ -125,7 +125,7 @@ def _add_legend(figure: Figure, legend: Legend) -> None:
     """The figure grows to make room for it."""
     marks, names = [mark for mark, _ in legend], [_literal(name) for _, name in legend]
     figure.legend(marks, names, loc="outside right center", frameon=False, fontsize="small")
-    figure.set_figwidth(_WIDTH + _CHARACTER * max(map(columns, names)))
+    figure.set_figwidth(figure.get_figwidth() + _CHARACTER * max(map(columns, names)))
     figure.set_figheight(max(figure.get_figheight(), _ROW * (len(names) + 4)))
 
 
@@ -295,6 +295,7 @@ def _slant(axis: Json) -> Json:
 
 def _draw_pie(figure: Figure, pie: Json) -> Legend:
     slices = pie["slices"]
+    figure.set_figwidth(_WIDTH * 2 / 3)
     wedges, shares = figure.add_subplot().pie(
         [each["value"] for each in slices],
         colors=[each["color"] for each in slices],

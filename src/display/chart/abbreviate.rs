@@ -12,7 +12,7 @@ pub fn abbreviate_to(labels: &[impl AsRef<str>], most: usize) -> Vec<String> {
     abbreviate(labels, |_, text| text.width() <= most)
 }
 
-/// No two results are equal. `fits` is given a label's position and a form of it.
+/// Labels that would still be equal are numbered. `fits` is given a label's position and a form of it.
 pub fn abbreviate(labels: &[impl AsRef<str>], fits: impl Fn(usize, &str) -> bool) -> Vec<String> {
     let labels: Vec<&str> = labels.iter().map(AsRef::as_ref).collect();
     let mut short: Vec<String> = labels.iter().map(|&label| label.to_owned()).collect();

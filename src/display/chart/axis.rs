@@ -61,7 +61,12 @@ impl Axis {
     }
 
     pub(super) fn set_categories(&mut self, names: &[String]) {
-        self.categories = abbreviate_to(names, LONGEST_NAME);
+        // Only a line or a scatter chart has more, and comparing them all would take long.
+        const MOST_COMPARED: usize = 1000;
+        self.categories = match names.len() {
+            ..=MOST_COMPARED => abbreviate_to(names, LONGEST_NAME),
+            _ => names.iter().map(|name| label(Value::String(name))).collect(),
+        };
         let named = self.categories.iter().enumerate().step_by(names.len().div_ceil(MOST_CATEGORIES).max(1));
         let (places, names): (Vec<usize>, Vec<&String>) = named.unzip();
         self.ticks = places.into_iter().zip(abbreviate_to(&names, LONGEST_SHORT_NAME)).collect();

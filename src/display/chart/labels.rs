@@ -1,7 +1,5 @@
 //! Chooses the points whose values are written in the plot: each bar, or else the peak, and the anomalies.
 
-use std::iter::repeat;
-
 use indexmap::IndexSet;
 use unicode_width::UnicodeWidthStr;
 
@@ -33,64 +31,72 @@ impl Plot {
     }
 
     fn labels(&self, panel: &Panel) -> Vec<Label> {
-        let peaks = [false, true].into_iter().filter_map(|secondary| self.peak(panel, secondary));
-        if self.mark.has_bars() && self.x.unit == Unit::Category {
-            let at_end = |spot: Spot| Label::new(spot, self.value_words(panel, spot), Side::End);
-            let spots =
-                self.visible(panel).filter(|_| panel.series.len() == 1 && panel.y.unit != Unit::Percent);
+        let peaks = [false, true].into_iter().filter_map(|secondary| self.peak(panel, secondary)).collect();
+        match self.mark.has_bars() && self.x.unit == Unit::Category {
+            true => self.bar_labels(panel, peaks),
+            false => self.point_labels(panel, peaks),
+        }
+    }
+
+    /// Of every bar if there is one series and room, or else of the peaks.
+    fn bar_labels(&self, panel: &Panel, peaks: Vec<Spot>) -> Vec<Label> {
+        let at_end = |spot: Spot| Label::new(spot, self.value_words(panel, spot), Side::End);
+        if let [series] = &panel.series[..]
+            && panel.y.unit != Unit::Percent
+        {
+            let spots = (0..series.x.len()).map(|at| (0, at)).filter(|&spot| self.is_visible(panel, spot));
             let all: Vec<Label> = spots.map(at_end).collect();
             let room = CHARACTERS_ACROSS / self.x.categories.len() as f64 - 0.5;
-            let all_fit = self.mark == Mark::Bar || all.iter().all(|label| label.text.width() as f64 <= room);
-            return if all_fit && !all.is_empty() { all } else { peaks.map(at_end).collect() };
+            if self.mark == Mark::Bar || all.iter().all(|label| label.text.width() as f64 <= room) {
+                return all;
+            }
         }
+        peaks.into_iter().map(at_end).collect()
+    }
+
+    /// Of the peaks, and then of as many anomalies as have room.
+    fn point_labels(&self, panel: &Panel, peaks: Vec<Spot>) -> Vec<Label> {
         let names: Vec<&str> = panel.series.iter().map(|series| series.name.as_str()).collect();
         let names = abbreviate_to(&names, LONGEST_NAME);
-        let mut spots: IndexSet<Spot> = peaks.collect();
-        let peak_count = spots.len();
-        spots.extend(self.strongest_anomalies(panel));
-        let anomalies =
-            panel.series.iter().enumerate().flat_map(|(index, one)| repeat(index).zip(&one.anomalies));
-        let dots: Vec<(Spot, Footprint)> = anomalies
-            .map(|(index, &at)| ((index, at), self.footprint(panel, (index, at), 1, Side::Middle, 0.0)))
-            .collect();
+        let anomalies = panel
+            .series
+            .iter()
+            .enumerate()
+            .flat_map(|(index, one)| one.anomalies.iter().map(move |&at| (index, at)));
+        let dots: Vec<(Spot, Footprint)> =
+            anomalies.map(|spot| (spot, self.footprint(panel, spot, 1, Side::Middle))).collect();
+        let spots: IndexSet<Spot> = peaks.iter().copied().chain(self.strongest_anomalies(panel)).collect();
+
         let mut placed: Vec<(Label, Footprint)> = Vec::new();
         for (rank, spot) in spots.into_iter().enumerate() {
-            let below =
-                if rank < peak_count { panel.series[spot.0].y[spot.1] < 0.0 } else { is_dip(panel, spot) };
+            let is_peak = rank < peaks.len();
+            let below = if is_peak { panel.series[spot.0].y[spot.1] < 0.0 } else { is_dip(panel, spot) };
             let mut full = self.point_words(panel, spot);
             if names.len() > 1 && !self.stacked {
                 full = format!("{full}, {}", names[spot.0]);
             }
-            let texts =
+            let place = |text: String, side| {
+                let level = self.footprint(panel, spot, text.width(), side);
+                let lifted = Footprint { line: level.line + if below { -LIFT } else { LIFT }, ..level };
+                // Beside another anomaly, a label would seem to be that one's.
+                let crowds = |(other, dot): &(Spot, Footprint)| {
+                    *other != spot && (dot.overlaps(&level) || dot.overlaps(&lifted))
+                };
+                let is_free = lifted.is_inside() && placed.iter().all(|(_, old)| !old.overlaps(&lifted));
+                (is_free && (is_peak || !dots.iter().any(crowds)))
+                    .then(|| (Label { below, ..Label::new(spot, text, side) }, lifted))
+            };
+            let mut texts =
                 (rank < MOST_IN_FULL).then_some(full).into_iter().chain([self.value_words(panel, spot)]);
-            let choices = texts.flat_map(|text| {
-                [Side::Middle, Side::Right, Side::Left].map(|side| {
-                    let footprint =
-                        self.footprint(panel, spot, text.width(), side, if below { -LIFT } else { LIFT });
-                    (Label { below, ..Label::new(spot, text.clone(), side) }, footprint)
-                })
+            let choice = texts.find_map(|text| {
+                [Side::Middle, Side::Right, Side::Left].into_iter().find_map(|side| place(text.clone(), side))
             });
-            let mut choices = choices
-                .filter(|(_, new)| new.is_inside() && placed.iter().all(|(_, old)| !old.overlaps(new)));
-            // The peak is labelled even if that crowds an anomaly.
-            let is_clear =
-                |new: &Footprint| dots.iter().all(|(other, dot)| *other == spot || !dot.overlaps(new));
-            let choice = choices.find(|(_, new)| rank < peak_count || is_clear(new));
             placed.extend(choice);
         }
         placed.into_iter().map(|(label, _)| label).collect()
     }
 
-    /// The points that have a value within the axes' limits.
-    fn visible<'p>(&'p self, panel: &'p Panel) -> impl Iterator<Item = Spot> + 'p {
-        let all = panel
-            .series
-            .iter()
-            .enumerate()
-            .flat_map(|(index, one)| (0..one.x.len()).map(move |at| (index, at)));
-        all.filter(|&spot| self.is_visible(panel, spot))
-    }
-
+    /// Whether the point has a value within the axes' limits.
     fn is_visible(&self, panel: &Panel, (index, at): Spot) -> bool {
         let series = &panel.series[index];
         self.x.holds(series.x[at]) && panel.y_axis(series).holds(series.y[at])
@@ -162,15 +168,8 @@ impl Plot {
         }
     }
 
-    /// Of `columns` characters, `lift` lines above the point.
-    fn footprint(
-        &self,
-        panel: &Panel,
-        (index, at): Spot,
-        columns: usize,
-        side: Side,
-        lift: f64,
-    ) -> Footprint {
+    /// Of `columns` characters, level with the point.
+    fn footprint(&self, panel: &Panel, (index, at): Spot, columns: usize, side: Side) -> Footprint {
         let series = &panel.series[index];
         let (x, y) = (self.x.share(series.x[at]), panel.y_axis(series).share(series.y[at]));
         let (width, panels) = ((columns + 1) as f64 / CHARACTERS_ACROSS, self.panels.len() as f64);
@@ -183,7 +182,7 @@ impl Plot {
             Side::Right => across,
             Side::Middle | Side::End => across - width / 2.0,
         };
-        Footprint { left, right: left + width, line: line + lift }
+        Footprint { left, right: left + width, line }
     }
 }
 

@@ -9,7 +9,8 @@ use super::Color;
 use crate::display::words::grouped;
 use crate::runtime::lock;
 
-/// Okabe and Ito's colours for colour-blind readers come first, then some of Paul Tol's.
+/// Okabe and Ito's colours for colour-blind readers come first, then a brown and some of Paul Tol's. Each stands
+/// out from white, and from black once a dark theme has inverted its lightness.
 pub const PALETTE: [Color; 12] = [
     Color(0x0072b2),
     Color(0xe69f00),
@@ -18,7 +19,7 @@ pub const PALETTE: [Color; 12] = [
     Color(0x56b4e9),
     Color(0xd55e00),
     Color(0x332288),
-    Color(0xddcc77),
+    Color(0x8b5a2b),
     Color(0x882255),
     Color(0x999933),
     Color(0x222222),

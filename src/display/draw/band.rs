@@ -1,4 +1,4 @@
-//! The lines and areas of series. As paths, thousands of jagged points would take tiny-skia seconds.
+//! The lines and areas of series. As paths, a dozen jagged series would take tiny-skia over a second.
 //!
 //! A series runs from left to right, so its ink meets any vertical line in one stretch. A [`Band`] holds
 //! that stretch for each quarter of a pixel column, so painting costs the same for any number of points.

@@ -10,6 +10,8 @@ use crate::display::{Color, Mark, Series, Unit};
 
 /// The marks of a chart, shared among its series. This bounds what a notebook stores.
 const MOST_MARKS: usize = 3000;
+/// Room for a series' extremes and a few anomalies, however many series there are.
+const LEAST_SHARE: usize = 8;
 
 /// Lengths are CSS pixels from the picture's top left corner. All text is plain text.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -74,7 +76,7 @@ impl Hover {
     pub(super) fn add_panel(&mut self, frame: &Frame) {
         let all = || frame.plot.panels.iter().flat_map(|panel| &panel.series);
         let is_crowded = all().map(|series| series.x.len()).sum::<usize>() > MOST_MARKS;
-        let most = if is_crowded { MOST_MARKS / all().count() } else { MOST_MARKS };
+        let most = if is_crowded { (MOST_MARKS / all().count()).max(LEAST_SHARE) } else { MOST_MARKS };
         self.x_title.clone_from(&frame.plot.x.title);
         for (index, series) in frame.panel.series.iter().enumerate() {
             let mut shown: Vec<usize> = (0..series.x.len()).filter(|&at| frame.shows(series, at)).collect();
