@@ -25,8 +25,10 @@ jobs:
           rustup toolchain install "$version" --profile minimal --component clippy,rustfmt
           rustup default "$version"
       - uses: Swatinem/rust-cache@v2
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 26
       - run: .ci/run
-      - run: make test-browser
 
   wheel:
     strategy:
