@@ -59,7 +59,8 @@ class Kernel:
     def run(self, code, **options):
         request = self.client.execute(code, **options)
         outputs = [item for item in self.published(request) if item[0] not in ("status", "execute_input")]
-        return self.reply(request), outputs
+        # Whether a cell lasts long enough to show its progress depends on the machine.
+        return self.reply(request), [item for item in outputs if not item[1].get("transient")]
 
     def cells(self, code):
         """The words of the last result's rows."""
