@@ -150,7 +150,10 @@ fn evidence(session: &Session, request: Request) -> Result<Vec<(String, Table)>>
         );
         let mut summary = None;
         // Another program's table that cannot be read is no evidence.
-        _ = session.run(&query, request, &mut |output| Ok(summary = Some(output.table)));
+        _ = session.run(&query, request, &mut |output| {
+            summary = Some(output.table);
+            Ok(())
+        });
         Some((name, summary?))
     };
     Ok(names.into_iter().filter_map(summary).collect())

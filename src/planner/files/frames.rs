@@ -50,8 +50,8 @@ impl Planner<'_> {
         // it years after the others.
         let times = TIME_COLUMNS.iter().filter_map(|name| rows.schema.position(name));
         let times = Vec::from_iter(times.filter(|&position| rows.schema[position].ty == Type::Datetime));
-        let now = Some(Expr::constant(Scalar::of(self.settings.now)))
-            .filter(|_| !(self.clock.is_latest && has_times));
+        let is_pinned_by_rows = self.clock.is_latest && has_times;
+        let now = (!is_pinned_by_rows).then(|| Expr::constant(Scalar::of(self.settings.now)));
         let mut columns = rows.columns();
         for &own in &times {
             let given = [own].into_iter().chain(times.iter().copied()).map(|position| rows.column(position));
