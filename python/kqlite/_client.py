@@ -84,7 +84,8 @@ class Client(_Connection):
         """
         path = None if database == ":memory:" else os.fspath(database)
         libraries = [library] if isinstance(library, str | os.PathLike) else library or []
-        super().__init__(_native.Session(path, dialect, read_only, list(map(os.fspath, libraries))), dialect)
+        roots = [os.fspath(root) for root in libraries]
+        super().__init__(_native.Session(path, dialect, read_only, roots), dialect)
         warn(self._session.notices())
         if workspace is not None:
             self._session.preset("workspace", workspace)

@@ -89,7 +89,10 @@ def describe_records(records: Records) -> Frame:
     names = list(dict.fromkeys(name for record in records for name in record))
 
     def load(index: int) -> object:
-        return lambda rows: [record.get(names[index]) for record in records[rows]]
+        def fetch(rows: slice) -> list[object]:
+            return [record.get(names[index]) for record in records[rows]]
+
+        return fetch
 
     return Frame([FrameColumn(name, None) for name in names], len(records), load)
 

@@ -94,6 +94,10 @@ impl ReadOptions {
                     error.suggest(zone, chrono_tz::TZ_VARIANTS.iter().map(|zone| zone.name()))
                 })?);
             }
+            "ignorelastrecord" | "ignorelastrecordifinvalid" | "validationpolicy" => {
+                return Err(Error::unsupported(format!("the ingestion property `{name}` is not supported"))
+                    .hint("remove it; a record that cannot be read is an error here"));
+            }
             "ingestionmapping" | "ingestionmappingreference" => {
                 return Err(Error::unsupported("ingestion mappings are not supported")
                     .hint("read the file with `file()`, and choose its columns with `project`"));

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use crate::runtime::parallel;
 use crate::types::{Batch, Schema, Table, Type, Value, parse_real, write_json_string};
 
 /// The size of the rows that are turned into text at once.
@@ -14,15 +15,26 @@ fn slices(table: &Table) -> impl Iterator<Item = Batch> {
 /// Writes a header and the rows. Returns how many cells were guarded against running as formulas.
 pub fn write_csv(out: &mut dyn Write, table: &Table) -> io::Result<u64> {
     let format = Delimited(',');
-    let header = [format.header(&table.schema)].into_iter();
-    let mut pieces = header.chain(slices(table).map(|batch| format.rows(&batch)));
-    pieces
-        .try_fold(0, |guarded, piece| out.write_all(piece.text.as_bytes()).map(|()| guarded + piece.guarded))
+    let header = format.header(&table.schema);
+    out.write_all(header.text.as_bytes())?;
+    Ok(header.guarded + write_rows(out, table, |batch| format.rows(&batch))?)
 }
 
 /// Writes one object per row, each on a line.
 pub fn write_json_lines(out: &mut dyn Write, table: &Table) -> io::Result<()> {
-    slices(table).try_for_each(|batch| out.write_all(json_lines(&table.schema, &batch).text.as_bytes()))
+    write_rows(out, table, |batch| json_lines(&table.schema, &batch)).map(drop)
+}
+
+/// Encodes a few slices at a time on all threads. Returns how many cells were guarded.
+fn write_rows(out: &mut dyn Write, table: &Table, encode: impl Fn(Batch) -> Piece + Sync) -> io::Result<u64> {
+    let (mut slices, mut guarded) = (slices(table).peekable(), 0);
+    while slices.peek().is_some() {
+        for piece in parallel::map(slices.by_ref().take(4 * parallel::thread_count()).collect(), &encode) {
+            out.write_all(piece.text.as_bytes())?;
+            guarded += piece.guarded;
+        }
+    }
+    Ok(guarded)
 }
 
 /// Writes named tables in the shape of a Log Analytics response.
