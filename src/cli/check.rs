@@ -1,14 +1,15 @@
 //! `kqlite check`: the mistakes in rules, in the forms that editors and CI systems read.
 
-use std::io::{IsTerminal, Write};
+use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use serde_json::json;
 
+use super::print::to_stdout;
 use super::setup::Definitions;
 use super::{FAILURE, SUCCESS, terminal};
 use crate::display::counted;
-use crate::error::{Error, Result, inert};
+use crate::error::{Result, inert};
 use crate::runtime::{Control, parallel};
 use crate::session::{Diagnostic, Request, Strictness};
 use crate::workspace::Unreadable;
@@ -56,12 +57,8 @@ pub fn run(Arguments { definitions, format, paths }: Arguments) -> Result<u8> {
         }
         Format::Json => {
             let entries = Vec::from_iter(found().map(|(path, diagnostic)| entry(&path, diagnostic)));
-            match writeln!(std::io::stdout(), "{:#}", json!(entries)) {
-                Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
-                    return Err(Error::execution(format!("cannot write the result: {error}")));
-                }
-                _ => {}
-            }
+            let text = format!("{:#}", json!(entries));
+            to_stdout(&Control::default(), |out| writeln!(out, "{text}"))?;
         }
     }
     if std::io::stderr().is_terminal() {

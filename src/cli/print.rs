@@ -75,16 +75,20 @@ impl Printer<'_> {
         self.write(|out| write_json_response(out, &tables))
     }
 
-    /// A reader that has seen enough, as `head` does, is no error.
     fn write(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-        let mut out = Stdout { control: self.control, is_terminal: io::stdout().is_terminal() };
-        match write(&mut out).and_then(|()| out.flush()) {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-                self.control.check()?;
-                Err(Error::execution(format!("cannot write the result: {error}")))
-            }
-            _ => Ok(()),
+        to_stdout(self.control, write)
+    }
+}
+
+/// A reader that has seen enough, as `head` does, is no error.
+pub fn to_stdout(control: &Control, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut out = Stdout { control, is_terminal: io::stdout().is_terminal() };
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            control.check()?;
+            Err(Error::execution(format!("cannot write the result: {error}")))
         }
+        _ => Ok(()),
     }
 }
 

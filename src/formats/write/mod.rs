@@ -10,12 +10,11 @@ use flate2::write::GzEncoder;
 pub use text::{write_csv, write_json_lines, write_json_response};
 
 use self::columnar::Prepared;
-use self::text::{Delimited, Piece, json_lines};
+use self::text::{Delimited, json_lines};
 use super::setting::Setting;
 use crate::error::{Error, Result};
 use crate::file::{folder_of, io_error};
 use crate::runtime::Control;
-use crate::runtime::parallel;
 use crate::types::{Batch, Schema, Value};
 
 type Batches<'a> = &'a mut dyn Iterator<Item = Result<Batch>>;
@@ -152,20 +151,14 @@ fn write(
     });
     let mut write_text = |out: &mut dyn Write| -> Result<u64> {
         let header = delimited.filter(|_| options.header).map(|format| format.header(schema));
-        let (mut pieces, mut guarded): (Vec<Piece>, u64) = (vec![header.unwrap_or_default()], 0);
-        while !pieces.is_empty() {
-            for piece in pieces {
-                out.write_all(piece.text.as_bytes()).map_err(failed)?;
-                guarded += piece.guarded;
-            }
-            control.check()?;
-            let wave = slices.by_ref().take(control.threads).collect::<Result<Vec<_>>>()?;
-            pieces = parallel::map(wave, |batch| match delimited {
-                Some(format) => format.rows(&batch),
-                None => json_lines(schema, &batch),
-            });
-        }
-        Ok(guarded)
+        let next_wave = || control.check().and_then(|()| slices.by_ref().take(control.threads).collect());
+        let encode = |batch| match delimited {
+            Some(format) => format.rows(&batch),
+            None => json_lines(schema, &batch),
+        };
+        text::write_waves(header.unwrap_or_default(), next_wave, encode, |text| {
+            out.write_all(text).map_err(failed)
+        })
     };
     if path.extension().is_some_and(|extension| extension == "zst") {
         let mut packed = zstd::Encoder::new(out, 0).map_err(failed)?;

@@ -15,24 +15,39 @@ fn slices(table: &Table) -> impl Iterator<Item = Batch> {
 /// Writes a header and the rows. Returns how many cells were guarded against running as formulas.
 pub fn write_csv(out: &mut dyn Write, table: &Table) -> io::Result<u64> {
     let format = Delimited(',');
-    let header = format.header(&table.schema);
-    out.write_all(header.text.as_bytes())?;
-    Ok(header.guarded + write_rows(out, table, |batch| format.rows(&batch))?)
+    write_table(out, format.header(&table.schema), table, |batch| format.rows(&batch))
 }
 
 /// Writes one object per row, each on a line.
 pub fn write_json_lines(out: &mut dyn Write, table: &Table) -> io::Result<()> {
-    write_rows(out, table, |batch| json_lines(&table.schema, &batch)).map(drop)
+    write_table(out, Piece::default(), table, |batch| json_lines(&table.schema, &batch)).map(drop)
 }
 
-/// Encodes a few slices at a time on all threads. Returns how many cells were guarded.
-fn write_rows(out: &mut dyn Write, table: &Table, encode: impl Fn(Batch) -> Piece + Sync) -> io::Result<u64> {
-    let (mut slices, mut guarded) = (slices(table).peekable(), 0);
-    while slices.peek().is_some() {
-        for piece in parallel::map(slices.by_ref().take(4 * parallel::thread_count()).collect(), &encode) {
-            out.write_all(piece.text.as_bytes())?;
+fn write_table(
+    out: &mut dyn Write,
+    header: Piece,
+    table: &Table,
+    encode: impl Fn(Batch) -> Piece + Sync,
+) -> io::Result<u64> {
+    let mut slices = slices(table);
+    let next_wave = || Ok(slices.by_ref().take(4 * parallel::thread_count()).collect());
+    write_waves(header, next_wave, encode, |text| out.write_all(text))
+}
+
+/// Encodes each wave of slices on all threads, until one is empty. Returns how many cells were guarded.
+pub(super) fn write_waves<E>(
+    header: Piece,
+    mut next_wave: impl FnMut() -> Result<Vec<Batch>, E>,
+    encode: impl Fn(Batch) -> Piece + Sync,
+    mut write: impl FnMut(&[u8]) -> Result<(), E>,
+) -> Result<u64, E> {
+    let (mut pieces, mut guarded) = (vec![header], 0);
+    while !pieces.is_empty() {
+        for piece in pieces {
+            write(piece.text.as_bytes())?;
             guarded += piece.guarded;
         }
+        pieces = parallel::map(next_wave()?, &encode);
     }
     Ok(guarded)
 }
