@@ -1,6 +1,6 @@
 """kqlite beside its peers, in one run. Prints the tables of docs/performance.md.
 
-python benches/compare.py [SECTION ...] [--rows N] [--seed N] [--only 'has|join']
+python benches/compare.py [SECTION ...] [--rows N] [--seed N] [--only 'has|join'] [--folder DATA]
 """
 
 import argparse
@@ -18,12 +18,17 @@ from statistics import median
 
 import adxlite
 import adxpandas
+import chdb.session
 import data
 import duckdb_kql
+import entra
 import exports
-from harness import duckdb_engine, load_duckdb, queries, race, seconds, typical
+import pyarrow.parquet as pq
+import tpch
+from harness import Query, in_kql, queries, race, seconds, summarize, typical
 from jupyter_client.blocking import BlockingKernelClient
 from jupyter_client.manager import KernelManager
+from peers import Export, clickhouse_in_kql, duckdb_in_kql, duckdb_in_sql, load_duckdb
 
 import kqlite
 
@@ -47,16 +52,93 @@ def heading(title: str) -> None:
     print(f"\n### {title}\n\n| Measure | kqlite, ms | Peer, ms | Ratio |\n|---|--:|--:|--:|")
 
 
+def generated(options: Options, name: str, write: Callable[[Path], None]) -> Path:
+    """A folder of data, which is written once for all the sections."""
+    folder = options.folder / f"{name}-{options.rows}-{options.seed}"
+    if not folder.exists():
+        unfinished = Path(tempfile.mkdtemp(dir=options.folder))
+        write(unfinished)
+        unfinished.rename(folder)
+    return folder
+
+
+def export_rows(options: Options) -> int:
+    return options.rows * 2 // 25
+
+
+def export(options: Options, form: str) -> Path:
+    write = partial(entra.write, rows=export_rows(options), seed=options.seed)
+    return generated(options, "entra", write) / entra.FILES[form]
+
+
+def on_files(options: Options) -> None:
+    ratios = []
+    chosen = queries(options.only, options.queries / "on_files.kql")
+    for form in entra.FILES:
+        path = export(options, form)
+
+        # A new client has no memory of the file.
+        def first(query: Query, path: Path = path) -> object:
+            return kqlite.Client().query(query.kql.replace("Signins", f"file('{path}')"))
+
+        with chdb.session.Session() as session:
+            peer = Export(path, session)
+            title = f"Straight on {form}, {export_rows(options):,} rows, {path.stat().st_size >> 20} MiB"
+            ratios += race(title, first, {"DuckDB": peer.duckdb, "ClickHouse": peer.clickhouse}, chosen).values()
+    summarize("\nOn all the files, against the faster peer", ratios)
+
+
+def again(options: Options) -> None:
+    heading("A second question about a file")
+    for form in ("CSV", "JSON lines", "gzip"):
+        source = f"file('{export(options, form)}')"
+        ask = partial(seconds_to_ask, kqlite.Client(), source)
+        first = ask("summarize count() by AppDisplayName, tostring(DeviceDetail.browser)")
+        same = ask("where DeviceDetail.isCompliant == false | summarize count() by AppDisplayName")
+        other = ask("summarize max(DurationMs) by AppDisplayName")
+        compare(f"{form}: of the same columns", same, first, "the first")
+        compare(f"{form}: of another column too", other, first, "the first")
+
+
+def seconds_to_ask(client: kqlite.Client, source: str, steps: str) -> float:
+    return seconds(partial(client.query, f"{source} | {steps}"))
+
+
+def nested(options: Options) -> None:
+    ours = load({"Signins": export(options, "JSON lines")}, kqlite.Client())
+    peer = duckdb_in_sql(load_duckdb({"Signins": pq.read_table(export(options, "Parquet"))}))
+    rows = f"{export_rows(options):,} rows"
+    chosen = partial(queries, options.only)
+    race(f"Nested values, {rows}", in_kql(ours.query), {"DuckDB": peer}, chosen(options.queries / "nested.kql"))
+    scan = {"a full scan": lambda query: ours.query(query.other)}
+    race(f"Rare terms, {rows}", in_kql(ours.query), scan, chosen(options.queries / "terms.kql"))
+
+
+def joins(options: Options) -> None:
+    scale = options.rows / 5_000_000
+    folder = generated(options, "tpch", partial(tpch.write, scale=scale))
+    for money in ("real", "decimal"):
+        tables = tpch.tables(folder, money)
+        ours, peers = load(tables, kqlite.Client()), {"duckdb-kql": duckdb_in_kql(load_duckdb(tables))}
+        title = f"TPC-H at scale {scale:g}, money as `{money}`"
+        race(title, in_kql(ours.query), peers, queries(options.only, "tpch.kql"))
+
+
+def race_in_kql(title: str, tables: dict, chosen: dict[str, Query]) -> None:
+    with chdb.session.Session() as session:
+        peers = {"duckdb-kql": duckdb_in_kql(load_duckdb(tables)), "ClickHouse": clickhouse_in_kql(session, tables)}
+        race(title, in_kql(load(tables, kqlite.Client()).query), peers, chosen)
+
+
 def stored(options: Options) -> None:
     tables = data.tables(options.rows, options.seed)
-    ours, peer = load(tables, kqlite.Client()), duckdb_engine(load_duckdb(tables))
-    race(f"Stored tables, {options.rows:,} rows", ours.query, {"duckdb-kql": peer}, queries(options.only))
+    chosen = queries(options.only, options.queries / "queries.kql")
+    race_in_kql(f"Stored tables, {options.rows:,} rows", tables, chosen)
 
 
 def signins(options: Options) -> None:
     tables = {"Signins": data.signins(options.rows, options.seed)}
-    ours, peers = load(tables, kqlite.Client()), {"duckdb-kql": duckdb_engine(load_duckdb(tables))}
-    race(f"Harder data, {options.rows:,} rows", ours.query, peers, queries(options.only, "signins.kql"))
+    race_in_kql(f"Harder data, {options.rows:,} rows", tables, queries(options.only, "signins.kql"))
 
 
 def frames(options: Options) -> None:
@@ -64,19 +146,20 @@ def frames(options: Options) -> None:
     connection = duckdb_kql.connect()
     for name, frame in tables.items():
         connection.from_df(frame).create_view(name)
-    ours, peers = kqlite.AdxPandasClient(tables, dialect="kusto"), {"duckdb-kql": duckdb_engine(connection)}
-    race(f"DataFrames in place, {options.rows // 5:,} rows", ours.query, peers, queries(options.only))
+    ours, peers = kqlite.AdxPandasClient(tables, dialect="kusto"), {"duckdb-kql": duckdb_in_kql(connection)}
+    race(f"DataFrames in place, {options.rows // 5:,} rows", in_kql(ours.query), peers, queries(options.only))
 
 
 def adx(options: Options) -> None:
     tables = data.tables(options.rows // 5, options.seed)
     peers = {
-        "adxlite": load(tables, adxlite.AdxLiteClient()).query,
-        "adxpandas": adxpandas.AdxPandasClient(tables).query,
+        "adxlite": in_kql(load(tables, adxlite.AdxLiteClient()).query),
+        "adxpandas": in_kql(adxpandas.AdxPandasClient(tables).query),
     }
     # adxlite takes quadratic time over this one.
-    chosen = {name: kql for name, kql in queries(options.only).items() if name != "self join"}
-    race(f"Stored tables, {options.rows // 5:,} rows", load(tables, kqlite.Client()).query, peers, chosen)
+    chosen = {name: query for name, query in queries(options.only).items() if name != "self join"}
+    ours = in_kql(load(tables, kqlite.Client()).query)
+    race(f"Stored tables, {options.rows // 5:,} rows", ours, peers, chosen)
 
 
 def scaling(options: Options) -> None:
@@ -85,7 +168,7 @@ def scaling(options: Options) -> None:
     )
     growth = {
         name: typical(partial(large.query, kql)) / typical(partial(small.query, kql))
-        for name, kql in queries(options.only).items()
+        for name, (kql, _) in queries(options.only).items()
     }
     worst = ", ".join(f"{name} {growth[name]:.1f}x" for name in sorted(growth, key=growth.get)[:-7:-1])
     print(
@@ -98,8 +181,8 @@ def wide(options: Options) -> None:
     clients = [load(data.tables(rows, options.seed), kqlite.Client()) for rows in sizes]
     print("\n### Other operators and functions\n\n| Query |" + "".join(f" {n:,} rows, ms |" for n in sizes))
     print("|---|--:|--:|--:|")
-    for name, kql in queries(options.only, "wide.kql").items():
-        times = [typical(partial(client.query, kql), runs=3, patience=1) for client in clients]
+    for name, (kql, _) in queries(options.only, "wide.kql").items():
+        times = [typical(partial(client.query, kql), runs=3) for client in clients]
         print(f"| {name} |" + "".join(f" {took * 1000:.1f} |" for took in times), flush=True)
 
 
@@ -131,13 +214,13 @@ def files(options: Options) -> None:
                 times = [(ingest(database, source), peer_ingest(peer_database, read)) for _ in range(3)]
                 compare(f"{name} into {place}", *map(median, zip(*times, strict=True)), "DuckDB")
         for name in ("small grouping", "has"):
-            kql = queries()[name]
+            query = queries()[name]
 
-            def peer_first(kql: str = kql) -> None:
+            def peer_first(query: Query = query) -> None:
                 with duckdb_kql.connect(str(theirs)) as connection:
-                    duckdb_engine(connection)(kql)
+                    duckdb_in_kql(connection)(query)
 
-            first = typical(lambda kql=kql: kqlite.Client(ours).query(kql))
+            first = typical(lambda kql=query.kql: kqlite.Client(ours).query(kql))
             compare(f"Open a file, then `{name}`", first, typical(peer_first), "duckdb-kql")
         under_cap(csv, ours)
 
@@ -222,7 +305,7 @@ def series(_: Options) -> None:
 
 SECTIONS = {
     section.__name__: section
-    for section in (stored, signins, frames, adx, scaling, wide, files, readers, kernel, series)
+    for section in (on_files, again, nested, joins, stored, signins, frames, adx, scaling, wide, files, readers, kernel, series)
 }
 
 if __name__ == "__main__":
@@ -231,6 +314,10 @@ if __name__ == "__main__":
     parser.add_argument("--rows", type=int, default=5_000_000)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--only", default="", help="parts of query names, separated by |")
+    parser.add_argument("--folder", type=Path, help="where to keep the generated files for a later run")
+    parser.add_argument("--queries", type=Path, default=Path(), help="a folder of other queries, in benches")
     arguments = parser.parse_args()
-    for chosen in arguments.sections or SECTIONS:
-        SECTIONS[chosen](arguments)
+    with tempfile.TemporaryDirectory() as temporary:
+        arguments.folder = arguments.folder or Path(temporary)
+        for chosen in arguments.sections or SECTIONS:
+            SECTIONS[chosen](arguments)

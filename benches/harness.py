@@ -6,21 +6,34 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import geometric_mean, median
+from typing import NamedTuple
 
-import duckdb
-import duckdb_kql
 import pandas as pd
-
-Engine = Callable[[str], pd.DataFrame]
 
 # Kusto estimates these, and so may a peer. kqlite's are exact.
 ESTIMATED = ("dcount", "percentile")
+# A query that takes longer than this is run only once.
+PATIENCE_SECONDS = 1.0
 
 
-def queries(pattern: str = "", file: str = "queries.kql") -> dict[str, str]:
-    blocks = Path(__file__).with_name(file).read_text().split("\n\n")[1:]
-    named = (block.removeprefix("// ").split("\n", 1) for block in blocks)
-    return {name: kql.strip() for name, kql in named if any(part in name for part in pattern.split("|"))}
+class Query(NamedTuple):
+    kql: str
+    # The same question in the peer's language, where that is not KQL.
+    other: str
+
+
+Engine = Callable[[Query], pd.DataFrame]
+
+
+def queries(pattern: str = "", file: str = "queries.kql") -> dict[str, Query]:
+    blocks = (Path(__file__).parent / file).read_text().split("\n\n")[1:]
+    named = (block.strip().removeprefix("// ").split("\n", 1) for block in blocks)
+    chosen = ((name, text) for name, text in named if any(part in name for part in pattern.split("|")))
+    return {name: Query(*text.partition("\n-- ")[::2]) for name, text in chosen}
+
+
+def in_kql(run: Callable[[str], pd.DataFrame]) -> Engine:
+    return lambda query: run(query.kql)
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -29,23 +42,19 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def typical(work: Callable[[], object], runs: int = 5, patience: float = 2.0) -> float:
-    """The median of several runs, or of as many as fit in `patience` seconds."""
+def typical(work: Callable[[], object], runs: int = 5) -> float:
+    """The median of several runs, or of as many as our patience allows."""
     times = [seconds(work)]
-    while len(times) < runs and sum(times) < patience:
+    while len(times) < runs and sum(times) < PATIENCE_SECONDS:
         times.append(seconds(work))
     return median(times)
 
 
-def duckdb_engine(connection: duckdb.DuckDBPyConnection) -> Engine:
-    return lambda kql: duckdb_kql.query(connection, kql).df()
-
-
-def load_duckdb(tables: dict[str, pd.DataFrame], path: str = ":memory:") -> duckdb.DuckDBPyConnection:
-    connection = duckdb_kql.connect(path)
-    for name, frame in tables.items():
-        connection.from_df(frame).create(name)
-    return connection
+def timed(engine: Engine, query: Query) -> tuple[pd.DataFrame, float]:
+    started = time.perf_counter()
+    answer = engine(query)
+    took = time.perf_counter() - started
+    return answer, typical(partial(engine, query)) if took < PATIENCE_SECONDS else took
 
 
 def agree(ours: pd.DataFrame, theirs: pd.DataFrame, kql: str) -> bool:
@@ -54,6 +63,9 @@ def agree(ours: pd.DataFrame, theirs: pd.DataFrame, kql: str) -> bool:
         return frame.sort_values(list(frame.columns)).reset_index(drop=True)
 
     tolerance = 0.3 if any(word in kql for word in ESTIMATED) else 1e-9
+    # Peers give decimals to pandas as floats.
+    decimals = [name for name in ours if pd.api.types.infer_dtype(ours[name]) == "decimal"]
+    ours = ours.astype(dict.fromkeys(decimals, float))
     try:
         theirs = theirs.set_axis(ours.columns, axis=1).astype(ours.dtypes.to_dict())
         pd.testing.assert_frame_equal(normal(ours), normal(theirs), check_exact=False, rtol=tolerance)
@@ -62,32 +74,36 @@ def agree(ours: pd.DataFrame, theirs: pd.DataFrame, kql: str) -> bool:
     return True
 
 
-def race(title: str, ours: Engine, peers: dict[str, Engine], chosen: dict[str, str]) -> None:
-    """Prints a table of times. A query that a peer refuses or answers differently is left out of its mean."""
+def race(title: str, ours: Engine, peers: dict[str, Engine], chosen: dict[str, Query]) -> dict[str, float]:
+    """Prints a table of times, and gives each query's ratio to its fastest peer.
+
+    A query that a peer refuses or answers differently is left out of that peer's mean.
+    """
     print(f"\n### {title}\n\n| Query | kqlite, ms |" + "".join(f" {name}, ms | Ratio |" for name in peers))
     print("|---|--:|" + "--:|--:|" * len(peers))
-    ratios: dict[str, list[float]] = {name: [] for name in peers}
-    times = {}
-    for name, kql in chosen.items():
-        answer = ours(kql)
-        times[name] = typical(partial(ours, kql))
-        cells = [name, f"{times[name] * 1000:.1f}"]
+    ratios: dict[str, dict[str, float]] = {name: {} for name in peers}
+    for name, query in chosen.items():
+        answer, our_time = timed(ours, query)
+        cells = [name, f"{our_time * 1000:.1f}"]
         for peer, engine in peers.items():
-            started = time.perf_counter()
             try:
-                theirs = engine(kql)
+                theirs, took = timed(engine, query)
             except Exception:
                 cells += ["refuses", ""]
                 continue
-            took = time.perf_counter() - started
-            took = typical(partial(engine, kql)) if took < 2 else took
-            if agree(answer, theirs, kql):
-                ratios[peer].append(took / times[name])
-                cells += [f"{took * 1000:.1f}", f"{ratios[peer][-1]:.1f}"]
+            if agree(answer, theirs, query.kql):
+                ratios[peer][name] = took / our_time
+                cells += [f"{took * 1000:.1f}", f"{took / our_time:.1f}"]
             else:
                 cells += [f"{took * 1000:.1f}", "differs"]
         print(f"| {' | '.join(cells)} |", flush=True)
     print()
     for peer, values in ratios.items():
-        mean, worst = (geometric_mean(values), min(values)) if values else (math.nan, math.nan)
-        print(f"Against {peer}: geometric mean {mean:.1f}x over {len(values)} queries, worst {worst:.1f}x.")
+        summarize(f"Against {peer}", list(values.values()))
+    answered = {name: [it[name] for it in ratios.values() if name in it] for name in chosen}
+    return {name: min(values) for name, values in answered.items() if values}
+
+
+def summarize(title: str, ratios: list[float]) -> None:
+    mean, worst = (geometric_mean(ratios), min(ratios)) if ratios else (math.nan, math.nan)
+    print(f"{title}: geometric mean {mean:.2f}x over {len(ratios)} queries, worst {worst:.2f}x.", flush=True)
