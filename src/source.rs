@@ -17,6 +17,11 @@ pub trait Source: Send + Sync {
     ///
     /// [`Column::nulls`]: crate::types::Column::nulls
     fn scan<'a>(&'a self, demand: &Demand, control: &'a Control) -> Result<Stream<'a>>;
+
+    /// Whether a scan has nothing to parse, so that scanning twice is better than keeping the rows.
+    fn is_stored(&self) -> bool {
+        false
+    }
 }
 
 /// What the operators downstream will use. All of it is advice: the engine filters and limits again.
@@ -26,6 +31,8 @@ pub struct Demand {
     pub columns: Vec<bool>,
     /// A row that fails one of these may be left out.
     pub predicates: Vec<Predicate>,
+    /// So may a row that fails all the predicates in one of these lists.
+    pub alternatives: Vec<Vec<Predicate>>,
     /// No more rows than this are read. Never set together with predicates.
     pub limit: Option<usize>,
     /// Of a dynamic column that is listed here, nothing is read but what lies at these paths, which are sorted.
@@ -36,7 +43,8 @@ pub struct Demand {
 
 impl Demand {
     pub fn of(columns: Vec<bool>) -> Demand {
-        Demand { columns, predicates: Vec::new(), limit: None, paths: HashMap::new(), ingestion_time: false }
+        let (predicates, alternatives, paths) = Default::default();
+        Demand { columns, predicates, alternatives, limit: None, paths, ingestion_time: false }
     }
 
     pub fn everything(schema: &Schema) -> Demand {
@@ -72,6 +80,8 @@ pub type Path = Arc<[Step]>;
 pub enum Step {
     Key(Arc<str>),
     Index(i64),
+    /// Only in a demand: each item of an array, and all of any other value.
+    Items,
 }
 
 impl Step {
@@ -98,15 +108,25 @@ pub struct Predicate {
 pub enum Test {
     Compare(Comparison, Scalar),
     In(Arc<[Scalar]>),
-    /// KQL's `has`: whole terms, whatever the case of their ASCII letters.
-    HasTerm(Arc<str>),
+    /// KQL's `has_any` on the value's text: whole terms, whatever the case of their ASCII letters.
+    HasAny(Arc<[String]>),
 }
 
 impl Test {
+    /// Whether it tests a value's text, whatever the value's type.
+    pub fn reads_text(&self) -> bool {
+        matches!(self, Test::HasAny(_))
+    }
+
     /// `None` if a null or missing cell might pass.
     pub fn compare(comparison: Comparison, value: &Scalar) -> Option<Test> {
         let excludes_missing = value.ty() != Type::String || comparison == Comparison::Equal;
         (excludes_missing && is_testable(value)).then(|| Test::Compare(comparison, value.clone()))
+    }
+
+    /// `None` if a null or missing cell might pass.
+    pub fn has_any(texts: &[String]) -> Option<Test> {
+        texts.iter().all(|text| !text.is_empty()).then(|| Test::HasAny(texts.into()))
     }
 
     /// `None` if a null or missing cell might pass.
@@ -128,7 +148,7 @@ impl Predicate {
             _ if !self.path.is_empty() => true,
             Test::Compare(comparison, value) => may_compare(*comparison, value),
             Test::In(values) => values.iter().any(|value| may_compare(Comparison::Equal, value)),
-            Test::HasTerm(_) => true,
+            Test::HasAny(_) => true,
         }
     }
 }
@@ -166,6 +186,10 @@ impl Comparison {
 }
 
 impl Source for Table {
+    fn is_stored(&self) -> bool {
+        true
+    }
+
     fn schema(&self) -> &Schema {
         &self.schema
     }

@@ -14,7 +14,7 @@ const LEAST_KEYS: usize = 8;
 pub struct Bags(Vec<usize>);
 
 /// The keys that each of those columns has in one batch.
-pub struct Keys<'b>(HashMap<usize, HashSet<&'b str>>);
+pub struct Keys(HashMap<usize, HashSet<String>>);
 
 impl Bags {
     pub fn searched_by<'e>(exprs: impl Iterator<Item = &'e Expr>) -> Bags {
@@ -28,16 +28,17 @@ impl Bags {
         Bags(counts.into_iter().filter(|(_, count)| *count >= LEAST_KEYS).map(|(column, _)| column).collect())
     }
 
-    pub fn keys_in<'b>(&self, batch: &'b Batch) -> Keys<'b> {
+    pub fn keys_in(&self, batch: &Batch) -> Keys {
         let keys = |column: usize| {
-            let bags = batch.columns()[column].iter().filter_map(Value::as_bag);
-            bags.flat_map(|bag| bag.iter()).map(|(key, _)| key).collect()
+            let outlines = batch.columns()[column].outlines().used_values();
+            let entries = outlines.iter().filter_map(Value::as_bag).flat_map(|bag| bag.iter());
+            HashSet::from_iter(entries.map(|(key, _)| key)).into_iter().map(String::from).collect()
         };
         Keys(self.0.iter().map(|&column| (column, keys(column))).collect())
     }
 }
 
-impl Keys<'_> {
+impl Keys {
     /// The same values, with each absent key looked up in a constant null. `None` if it reads no such key.
     pub fn simplified(&self, expr: &Expr) -> Option<Expr> {
         let arguments = match first_key(expr) {

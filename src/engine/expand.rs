@@ -4,9 +4,9 @@ use super::{evaluate, upstream};
 use crate::error::Result;
 use crate::plan::{Expansion, Plan};
 use crate::runtime::Control;
-use crate::source::{Demand, Source};
+use crate::source::{Demand, Path, Source, Step};
 use crate::stream::{Emit, Stream};
-use crate::types::{Batch, Column, ColumnBuilder, Type, Value};
+use crate::types::{Batch, Column, ColumnBuilder, Shreds, Type, Value, ranges};
 
 pub fn open<'a>(
     input: &'a Plan,
@@ -15,19 +15,41 @@ pub fn open<'a>(
     control: &'a Control,
 ) -> Result<Stream<'a>> {
     let wanted = demand.columns.clone();
+    let (mut computed, mut parts) = (Vec::new(), Vec::<(usize, Vec<Path>)>::new());
+    for ((expr, _), item) in expansion.items.iter().zip(input.schema.len()..) {
+        match (expr.as_column_path(), demand.paths.get(&item)) {
+            (Some((column, steps)), Some(paths)) if input.schema[column].ty == Type::Dynamic => parts
+                .push((column, paths.iter().map(|it| [steps, &[Step::Items], it].concat().into()).collect())),
+            _ => computed.push(expr),
+        }
+    }
     let carried = demand.read().filter(|(column, _)| *column < input.schema.len());
-    let upstream = upstream(&input.schema, carried, expansion.items.iter().map(|(expr, _)| expr));
+    let parts = parts.iter().map(|(column, paths)| (*column, Some(&paths[..])));
+    let upstream = upstream(&input.schema, carried.chain(parts), computed);
     Ok(input
         .scan(&upstream, control)?
         .expand(move |batch, emit| expand(batch, expansion, &wanted, control, emit)))
 }
 
-fn length(value: Value) -> usize {
-    match value {
+/// The rows that each value gives.
+fn lengths(values: &Column) -> Vec<usize> {
+    if let Some((spans, _)) = arrays(values) {
+        let mut lengths = Vec::from_iter(ranges(&spans).map(|span| span.len()));
+        spans.validity().inspect(|present| (!present).true_idx_iter().for_each(|row| lengths[row] = 1));
+        return lengths;
+    }
+    let length = |value| match value {
         Value::Array(array) => array.len(),
         Value::Bag(bag) => bag.len(),
         _ => 1,
-    }
+    };
+    values.iter().map(length).collect()
+}
+
+/// Each row's span, and the items, of arrays that are shredded.
+fn arrays(values: &Column) -> Option<(Column, &Column)> {
+    let Shreds::Arrays { spans, items } = values.shreds()? else { return None };
+    Some((values.with_results(spans), items))
 }
 
 fn expand(batch: Batch, expansion: &Expansion, wanted: &[bool], control: &Control, emit: Emit) -> Result<()> {
@@ -38,28 +60,32 @@ fn expand(batch: Batch, expansion: &Expansion, wanted: &[bool], control: &Contro
         .collect::<Result<Vec<_>>>()?;
     let (carried, added) = wanted.split_at(batch.columns().len());
     let batch = batch.keeping(carried);
+    let longer = |a: Vec<usize>, b: Vec<usize>| a.into_iter().zip(b).map(|(a, b)| a.max(b)).collect();
+    let mut counts = values.iter().map(lengths).reduce(longer).unwrap_or_else(|| vec![0; batch.rows()]);
+    counts.iter_mut().for_each(|count| *count = expansion.limit.min(*count));
     let mut row = 0;
     while row < batch.rows() {
-        let (first, mut counts, mut sources) = (row, Vec::new(), Vec::new());
-        while row < batch.rows() && sources.len() < control.batch_rows {
-            let count =
-                values.iter().map(|column| length(column.get(row))).max().unwrap_or(0).min(expansion.limit);
-            counts.push(count);
-            sources.extend(std::iter::repeat_n(row as u32, count));
-            row += 1;
+        let (first, mut rows) = (row, 0);
+        while row < batch.rows() && rows < control.batch_rows {
+            (rows, row) = (rows + counts[row], row + 1);
         }
-        let rows = sources.len();
+        let counts = &counts[first..row];
+        let sources = spread(counts, rows, (first as u32..).map(|row| (row, 0)));
         let mut output = batch.take(&sources.into());
         for ((column, (_, ty)), is_wanted) in values.iter().zip(&expansion.items).zip(added) {
-            if !is_wanted {
-                output.push(Column::nulls(*ty, rows));
-                continue;
-            }
-            let mut out = ColumnBuilder::with_capacity(*ty, rows);
-            for (row, &count) in (first..).zip(&counts) {
-                push_items(column.get(row), count, expansion.entries_are_arrays, &mut out);
-            }
-            output.push(out.finish());
+            output.push(match arrays(column) {
+                _ if !is_wanted => Column::nulls(*ty, rows),
+                Some((spans, items)) => {
+                    converted(pick(&spans.slice(first, counts.len()), items, counts, rows), *ty)
+                }
+                None => {
+                    let mut out = ColumnBuilder::with_capacity(*ty, rows);
+                    for (row, &count) in (first..).zip(counts) {
+                        push_items(column.get(row), count, expansion.entries_are_arrays, &mut out);
+                    }
+                    out.finish()
+                }
+            });
         }
         output.push(match added.last() {
             Some(true) => {
@@ -70,6 +96,43 @@ fn expand(batch: Batch, expansion: &Expansion, wanted: &[bool], control: &Contro
         emit(output)?;
     }
     Ok(())
+}
+
+/// For each count, so many numbers that start and step as given. There are `total` in all.
+#[inline]
+fn spread(counts: &[usize], total: usize, runs: impl Iterator<Item = (u32, u32)>) -> Vec<u32> {
+    // Numbers are written eight at a time, whether or not there are that many, so few branches are missed.
+    let (mut numbers, mut at) = (vec![0; total + 8], 0);
+    for (&count, (start, step)) in counts.iter().zip(runs) {
+        for done in (0..count.max(1)).step_by(8) {
+            let eight = numbers[at + done..at + done + 8].iter_mut().zip(done as u32..);
+            eight.for_each(|(number, index)| *number = start.wrapping_add(index * step));
+        }
+        at += count;
+    }
+    numbers.truncate(total);
+    numbers
+}
+
+/// So many of each array's items, padded with nulls.
+fn pick(spans: &Column, items: &Column, counts: &[usize], total: usize) -> Column {
+    let mut picks = spread(counts, total, ranges(spans).map(|span| (span.start as u32, 1)));
+    let (mut at, mut is_padded) = (0, false);
+    for (span, &count) in ranges(spans).zip(counts) {
+        if count > span.len() {
+            picks[at + span.len()..at + count].fill(items.len() as u32);
+            is_padded = true;
+        }
+        at += count;
+    }
+    if is_padded { items.with_null_row() } else { items.clone() }.take(&picks.into())
+}
+
+fn converted(items: Column, to: Type) -> Column {
+    if matches!(to, Type::Dynamic | Type::String) || items.scalars().is_some_and(|it| it.ty() == to) {
+        return items.convert(to);
+    }
+    Column::from_values(to, items.iter().map(|item| converts(item, to).then_some(item)))
 }
 
 /// `to typeof` converts less than the `to` functions do.

@@ -5,11 +5,11 @@ use polars_arrow::bitmap::Bitmap;
 use super::{evaluate, reading, row_wise, upstream};
 use crate::error::Result;
 use crate::functions::Pushdown;
-use crate::plan::{Expr, Plan};
+use crate::plan::{Expr, ExprKind, Plan};
 use crate::runtime::Control;
 use crate::source::{Demand, Predicate, Test};
 use crate::stream::Stream;
-use crate::types::Batch;
+use crate::types::{Batch, Type};
 
 /// Each filter copies the predicates of those after it, so a long pipeline needs a limit to stay linear.
 const MOST_PREDICATES: usize = 64;
@@ -28,7 +28,9 @@ pub fn open<'a>(
     needed.reverse();
     let predicates = conditions.iter().filter_map(predicate).chain(demand.predicates.iter().cloned());
     let predicates = predicates.take(MOST_PREDICATES).collect();
-    let upstream = Demand { predicates, ..upstream(&input.schema, demand.read(), conditions) };
+    let alternatives = conditions.iter().filter_map(alternatives).chain(demand.alternatives.iter().cloned());
+    let alternatives = alternatives.take(MOST_PREDICATES).collect();
+    let upstream = Demand { predicates, alternatives, ..upstream(&input.schema, demand.read(), conditions) };
     let is_windowed = conditions.iter().any(|condition| condition.is_windowed);
     row_wise(input, upstream, is_windowed, control, move |mut batch: Batch| {
         let mut passing: Option<Bitmap> = None;
@@ -48,6 +50,19 @@ pub fn open<'a>(
     })
 }
 
+/// For an `or`, predicates of which a row must pass one.
+fn alternatives(condition: &Expr) -> Option<Vec<Predicate>> {
+    matches!(condition.kind, ExprKind::Or).then_some(())?;
+    let (mut any, mut pending) = (Vec::new(), vec![condition]);
+    while let Some(term) = pending.pop() {
+        match term.kind {
+            ExprKind::Or => pending.extend(term.arguments.iter().rev()),
+            _ => any.push(term.conjuncts().iter().find_map(predicate)?),
+        }
+    }
+    Some(any)
+}
+
 fn predicate(condition: &Expr) -> Option<Predicate> {
     let (subject, test) = match (condition.pushdown()?, &condition.arguments[..]) {
         (Pushdown::Comparison(comparison), [left, right]) if left.ty == right.ty => {
@@ -59,6 +74,12 @@ fn predicate(condition: &Expr) -> Option<Predicate> {
         (Pushdown::Predicate(test), [subject, ..]) => (subject, test.clone()),
         _ => return None,
     };
-    let (column, path) = subject.as_column_path()?;
+    let subject = match (&subject.kind, &test) {
+        (ExprKind::Cast, Test::HasAny(_)) if subject.ty == Type::String => &subject.arguments[0],
+        _ => subject,
+    };
+    // A path's text is that of what it finds, and not of what that is converted to.
+    let is_converted = subject.as_column().is_none() && !matches!(subject.ty, Type::String | Type::Dynamic);
+    let (column, path) = subject.as_column_path().filter(|_| !(is_converted && test.reads_text()))?;
     Some(Predicate { column, path: path.into(), test })
 }

@@ -16,6 +16,7 @@ pub fn open<'a>(
     let mut upstream = demand.clone();
     let is_wanted = upstream.columns.pop() == Some(true);
     upstream.predicates.retain(|predicate| predicate.column != time);
+    upstream.alternatives.retain(|any| any.iter().all(|predicate| predicate.column != time));
     let table = if let Op::Scan { name, .. } = &input.op { name.as_ref() } else { None };
     upstream.ingestion_time = is_wanted && table.is_some();
     let notice = match table {

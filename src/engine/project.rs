@@ -28,8 +28,14 @@ pub fn open<'a>(
     let computed =
         || demand.read().map(|(index, _)| &columns[index]).filter(|expr| expr.as_column().is_none());
     let carried = demand.read().filter_map(|(index, paths)| Some((columns[index].as_column()?, paths)));
+    let lowered = |predicate: &Predicate| on_input(predicate, &columns[predicate.column]);
     let upstream = Demand {
-        predicates: demand.predicates.iter().filter_map(|it| on_input(it, &columns[it.column])).collect(),
+        predicates: demand.predicates.iter().filter_map(lowered).collect(),
+        alternatives: demand
+            .alternatives
+            .iter()
+            .filter_map(|any| any.iter().map(lowered).collect())
+            .collect(),
         limit: demand.limit,
         ..upstream(&input.schema, carried, computed())
     };
@@ -50,8 +56,10 @@ pub fn open<'a>(
 /// The same test of the input, where the tested column is `expr`.
 fn on_input(predicate: &Predicate, expr: &Expr) -> Option<Predicate> {
     let (column, steps) = expr.as_column_path()?;
-    // Past a conversion to text, a path goes into the JSON in that text, and not into the original value.
-    let is_one_path = steps.is_empty() || predicate.path.is_empty() || expr.ty == Type::Dynamic;
+    // Past a conversion, a path goes into the JSON in a text, and a search into the converted value's text.
+    let is_same_value =
+        predicate.path.is_empty() && (expr.ty == Type::String || !predicate.test.reads_text());
+    let is_one_path = steps.is_empty() || is_same_value || expr.ty == Type::Dynamic;
     is_one_path.then(|| Predicate {
         column,
         path: [steps, &predicate.path].concat().into(),

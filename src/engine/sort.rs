@@ -21,7 +21,8 @@ pub fn open<'a>(
     let width = input.schema.len();
     let wanted = demand.columns.clone();
     let read = upstream(&input.schema, demand.read(), keys.iter().map(|(key, _)| key));
-    let upstream = Demand { predicates: demand.predicates.clone(), ..read };
+    let upstream =
+        Demand { predicates: demand.predicates.clone(), alternatives: demand.alternatives.clone(), ..read };
     // The keys are computed once, and appended to the columns.
     let schema: Schema =
         input.schema.iter().cloned().chain(keys.iter().map(|(key, _)| Field::new("", key.ty))).collect();

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::aggregates::lists::items_of;
 use super::packing::{ensure_copies_fit, with_items};
-use super::sets::Member;
-use super::{Body, Function, row, write};
+use super::sets::Positions;
+use super::{Body, Call, Context, Function, columns, prepare, row, write};
 use crate::error::Result;
-use crate::types::{Array, ColumnBuilder, Value};
+use crate::types::{Array, Column, ColumnBuilder, Shreds, Type, Value, ranges};
 
 pub fn functions() -> Vec<Function> {
     let rotation = "(array: dynamic, places: long) -> dynamic";
@@ -16,7 +16,7 @@ pub fn functions() -> Vec<Function> {
         Function::new("array_length", "The number of items in an array.")
             .alias("arraylength")
             .example("array_length(dynamic([[1, 2], null]))", "2")
-            .form("(array: dynamic) -> long", row(|array: Array| array.len())),
+            .form("(array: dynamic) -> long", columns(lengths).or_by_row(row(|array: Array| array.len()))),
         Function::new("array_concat", "Joins arrays end to end, skipping nulls.")
             .example("array_concat(dynamic([80]), dynamic([443, 80]))", "[80,443,80]")
             .form("(array...: dynamic) -> dynamic", write(concat)),
@@ -24,7 +24,7 @@ pub fn functions() -> Vec<Function> {
             .example("array_index_of(dynamic([5, 8, 5]), 5, 1)", "2")
             .form(
                 "(array: dynamic, value: any, start: long = 0, length: long = -1, occurrence: long = 1) -> long",
-                with_items(row(index_of)),
+                with_items(prepare(search)),
             ),
         Function::new("array_slice", "The items from one position to another, both included. Negative positions count from the end.")
             .example("array_slice(dynamic([10, 20, 30, 40]), 1, -2)", "[20,30]")
@@ -81,16 +81,33 @@ fn clamped(array: Array, position: i64) -> usize {
     position.clamp(0, array.len() as i64) as usize
 }
 
+fn lengths(arguments: &[Column], _: &Context) -> Result<Column> {
+    let arrays = &arguments[0];
+    Ok(match arrays.shreds() {
+        Some(Shreds::Arrays { spans, .. }) => {
+            let lengths = ranges(spans).map(|span| span.len() as i64).collect();
+            arrays.with_results(&Column::from_vec(Type::Long, lengths, spans.validity()))
+        }
+        _ => {
+            Column::from_values(Type::Long, arrays.outlines().iter().map(|it| it.as_array().map(Array::len)))
+        }
+    })
+}
+
 fn concat(out: &mut ColumnBuilder, arrays: &[Value]) -> Option<()> {
     all_items(arrays).map(|items| out.array().extend(items))
 }
 
-fn index_of(array: Array, value: Value, start: i64, length: i64, occurrence: i64) -> Option<i64> {
-    let length = if length == -1 { usize::MAX } else { length.try_into().ok()? };
-    let Some(skipped) = usize::try_from(occurrence).ok()?.checked_sub(1) else { return Some(-1) };
-    let stretch = array.iter().enumerate().skip(clamped(array, from_start(array, start))).take(length);
-    let found = stretch.filter(|(_, item)| Member(*item) == Member(value)).nth(skipped);
-    Some(found.map_or(-1, |(position, _)| position as i64))
+fn search(call: &mut Call) -> Result<Body> {
+    let index = Positions::of_constant(call, 0);
+    Ok(row(move |array: Array, value: Value, start: i64, length: i64, occurrence: i64| {
+        let length = if length == -1 { usize::MAX } else { length.try_into().ok()? };
+        let Some(skipped) = usize::try_from(occurrence).ok()?.checked_sub(1) else { return Some(-1) };
+        let start = clamped(array, from_start(array, start));
+        let stretch = start..start.saturating_add(length);
+        let found = index.find(array, value, stretch, skipped);
+        Some(found.map_or(-1, |position| position as i64))
+    }))
 }
 
 fn slice(out: &mut ColumnBuilder, array: Array, first: i64, last: i64) {

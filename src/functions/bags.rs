@@ -54,7 +54,7 @@ fn path(key: &str) -> Result<Vec<String>> {
             Err(Error::translation(format!("a path may have up to {MAX_JSON_DEPTH} keys")))
         }
         Step::Key(key) => Ok(key.to_string()),
-        Step::Index(_) => {
+        Step::Index(_) | Step::Items => {
             Err(Error::translation("a path into a bag cannot index an array").hint("write it as `$.key.key`"))
         }
     });

@@ -1,5 +1,7 @@
 //! `==`, the orderings and `in`. The planner makes their negations, and `between`, out of these.
 
+use std::convert::identity;
+
 use polars_arrow::bitmap::Bitmap;
 use polars_arrow::compute::utils::{combine_validities_and, combine_validities_or};
 
@@ -8,7 +10,7 @@ use super::{Body, Call, Function, Pushdown, columns, prepare, row};
 use crate::error::{Error, Result};
 use crate::keys::{ABSENT, Groups};
 use crate::source::{Comparison, Test};
-use crate::types::{Column, ColumnBuilder, Native, Scalar, Type, Value, pack_bits};
+use crate::types::{Column, ColumnBuilder, Decimal, Native, Scalar, Type, Value, pack_bits, vectorized};
 
 const PAIR: &str = "(a: any, b: any) -> bool";
 /// A source tries each item on each extent, or sends each to SQLite as a parameter.
@@ -83,9 +85,10 @@ fn compare(call: &mut Call, comparison: Comparison) -> Result<Body> {
         call.convert(1, ty);
     }
     Ok(match ty {
-        Type::Int => compare_numbers::<i32>(comparison),
-        Type::Long | Type::Datetime | Type::Timespan => compare_numbers::<i64>(comparison),
-        Type::Real => compare_numbers::<f64>(comparison),
+        Type::Int => compare_numbers(comparison, identity::<i32>),
+        Type::Long | Type::Datetime | Type::Timespan => compare_numbers(comparison, identity::<i64>),
+        Type::Real => compare_numbers(comparison, identity::<f64>),
+        Type::Decimal => compare_numbers(comparison, Decimal::from_bits),
         Type::String
             if comparison == Comparison::Equal
                 && let Some(fixed) = (0..2).find(|&side| call.is_constant(side)) =>
@@ -118,18 +121,22 @@ fn as_number(value: Value) -> Value {
     value.to_long().map_or_else(|| value.convert(Type::Real), Value::Long)
 }
 
-fn compare_numbers<T: Native + PartialOrd>(comparison: Comparison) -> Body {
+/// `read` gives the number that a column's bits stand for.
+fn compare_numbers<T: Native, N: PartialOrd>(
+    comparison: Comparison,
+    read: impl Fn(T) -> N + Copy + Send + Sync + 'static,
+) -> Body {
     columns(move |arguments, _| {
         let (left, right, comparison) = match arguments {
             [left, right] if left.is_constant() => (right, left, comparison.mirrored()),
             _ => (&arguments[0], &arguments[1], comparison),
         };
         let mut bits = match comparison {
-            Comparison::Less => test_pairs(left, right, |a: T, b| a < b),
-            Comparison::LessOrEqual => test_pairs(left, right, |a: T, b| a <= b),
-            Comparison::Equal => test_pairs(left, right, |a: T, b| a == b),
-            Comparison::GreaterOrEqual => test_pairs(left, right, |a: T, b| a >= b),
-            Comparison::Greater => test_pairs(left, right, |a: T, b| a > b),
+            Comparison::Less => test_pairs(left, right, |a, b| read(a) < read(b)),
+            Comparison::LessOrEqual => test_pairs(left, right, |a, b| read(a) <= read(b)),
+            Comparison::Equal => test_pairs(left, right, |a, b| read(a) == read(b)),
+            Comparison::GreaterOrEqual => test_pairs(left, right, |a, b| read(a) >= read(b)),
+            Comparison::Greater => test_pairs(left, right, |a, b| read(a) > read(b)),
         }?;
         let (left, right) = (left.validity(), right.validity());
         let both = combine_validities_and(left.as_ref(), right.as_ref());
@@ -141,7 +148,7 @@ fn compare_numbers<T: Native + PartialOrd>(comparison: Comparison) -> Body {
         }
         Ok(Column::from_bits(bits, combine_validities_or(left.as_ref(), right.as_ref())))
     })
-    .or_by_row(row(move |a: Value, b: Value| match (T::of(a), T::of(b)) {
+    .or_by_row(row(move |a: Value, b: Value| match (T::of(a).map(read), T::of(b).map(read)) {
         (Some(a), Some(b)) => Some(a.partial_cmp(&b).is_some_and(|ordering| comparison.holds(ordering))),
         _ => compare_values(a, b, comparison),
     }))
@@ -153,8 +160,15 @@ fn test_pairs<T: Native>(left: &Column, right: &Column, test: impl Fn(T, T) -> b
         return Ok(pack_bits(left.values(), |a| test(a, b)));
     }
     let right = numbers::<T>(right)?;
-    let flags: Vec<bool> =
-        left.values().iter().zip(right.values().iter()).map(|(&a, &b)| test(a, b)).collect();
+    let mut flags = vec![false; left.len()];
+    vectorized(
+        #[inline(always)]
+        || {
+            for ((flag, &a), &b) in flags.iter_mut().zip(left.values().iter()).zip(right.values().iter()) {
+                *flag = test(a, b);
+            }
+        },
+    );
     Ok(pack_bits(&flags, |flag| flag))
 }
 

@@ -39,6 +39,7 @@ pub use aggregates::hll::count_in_every_sketch;
 pub use aggregates::percentiles::rank as percentile_rank;
 pub use aggregates::{Accumulator, first_row};
 pub use environment::misplaced_ingestion_time;
+pub use matching::{Place, Search};
 pub use registry::*;
 
 /// A family's title in the reference, and its entries.

@@ -10,21 +10,47 @@ use super::Kernel;
 use crate::error::{Error, Result};
 use crate::source::{Path, Step};
 use crate::types::{
-    ColumnBuilder, Dynamic, MAX_JSON_DEPTH, Value, allowing_lone_surrogates, parse_long, same_bytes,
+    Column, ColumnBuilder, Dynamic, MAX_JSON_DEPTH, Shreds, Type, Value, allowing_lone_surrogates,
+    parse_long, ranges, same_bytes,
 };
 
 /// Follows constant steps into a dynamic argument.
 pub fn path(steps: Vec<Step>) -> Kernel {
-    Kernel::Columns(Arc::new(move |arguments, context| {
-        let mut out = ColumnBuilder::with_capacity(context.ty, context.rows);
-        for value in arguments[0].iter() {
-            out.push_dynamic(steps.iter().fold(value, |value, step| match step {
-                Step::Key(key) => value.field(key),
-                Step::Index(index) => value.element(*index),
-            }));
+    Kernel::Columns(Arc::new(move |arguments, context| Ok(follow(&arguments[0], &steps, context.ty))))
+}
+
+/// What lies at the end of the `steps` in each row, converted to `ty`.
+pub fn follow(values: &Column, steps: &[Step], ty: Type) -> Column {
+    let per_value = match (values.shreds(), steps) {
+        (_, []) => return values.convert(ty),
+        (Some(Shreds::Bags { shapes, fields }), [first, rest @ ..]) => {
+            match fields.iter().find(|(key, _)| matches!(first, Step::Key(sought) if sought == key)) {
+                Some((_, field)) => follow(field, rest, ty),
+                None => follow(shapes, steps, ty),
+            }
         }
-        Ok(out.finish())
-    }))
+        (Some(Shreds::Arrays { spans, items }), [Step::Index(index), rest @ ..]) => {
+            let position = |span: Range<usize>| {
+                let item = if *index < 0 { span.end } else { span.start }.checked_add_signed(*index as isize);
+                item.filter(|item| span.contains(item)).unwrap_or(items.len()) as u32
+            };
+            follow(items, rest, ty).with_null_row().take(&ranges(spans).map(position).collect())
+        }
+        (Some(_), _) => return Column::nulls(ty, values.len()),
+        (None, _) if values.values().len() < values.len() => follow(&values.dictionary(), steps, ty),
+        (None, _) => {
+            let mut out = ColumnBuilder::with_capacity(ty, values.len());
+            for value in values.iter() {
+                out.push_dynamic(steps.iter().fold(value, |value, step| match step {
+                    Step::Key(key) => value.field(key),
+                    Step::Index(index) => value.element(*index),
+                    Step::Items => Value::Null,
+                }));
+            }
+            return out.finish();
+        }
+    };
+    values.with_results(&per_value)
 }
 
 /// The second argument is a key or an index that changes from row to row.
@@ -52,7 +78,7 @@ pub fn json_path(steps: Vec<Step>) -> Kernel {
         let json = &text[range];
         match json.strip_prefix('"').and_then(|json| json.strip_suffix('"')) {
             Some(plain) if !plain.contains('\\') => out.push(plain),
-            _ if out.ty() == crate::types::Type::Dynamic => out.push_parsed(json),
+            _ if out.ty() == Type::Dynamic => out.push_parsed(json),
             _ => match parse_long(json) {
                 Some(long) => out.push(long),
                 None => out.push_dynamic(Dynamic::parse_json(json).unwrap_or_default().value()),

@@ -1,12 +1,13 @@
 //! Arrays as sets. Results keep the order in which their items first appear.
 
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::ops::Range;
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 
 use super::arrays::all_items;
 use super::packing::with_items;
-use super::{Function, row, write};
+use super::{Call, Function, prepare, row, write};
 use crate::types::{Array, ColumnBuilder, Value};
 
 pub fn functions() -> Vec<Function> {
@@ -16,8 +17,9 @@ pub fn functions() -> Vec<Function> {
             .example("set_has_element(dynamic([22, 3389]), 3389)", "true")
             .form(
                 "(set: dynamic, value: any) -> bool",
-                with_items(row(|set: Array, value: Value| {
-                    set.iter().any(|item| Member(item) == Member(value))
+                with_items(prepare(|call| {
+                    let index = Positions::of_constant(call, 0);
+                    Ok(row(move |set: Array, value: Value| index.find(set, value, 0..set.len(), 0).is_some()))
                 })),
             ),
         Function::new("set_union", "The distinct items that are in any of the arrays.")
@@ -70,6 +72,37 @@ impl Hash for Member<'_> {
                 }
             }
         }
+    }
+}
+
+/// Where the items of a long, constant array lie, by their hashes. Any other array is searched item by item.
+pub(super) struct Positions(Option<HashMap<u64, Vec<usize>>>);
+
+impl Positions {
+    pub fn of_constant(call: &Call, argument: usize) -> Positions {
+        Positions(call.constant(argument).as_array().filter(|array| array.len() > 8).map(|array| {
+            let mut positions = HashMap::<_, Vec<_>>::new();
+            for (position, item) in array.iter().enumerate() {
+                let hash = positions.hasher().hash_one(Member(item));
+                positions.entry(hash).or_default().push(position);
+            }
+            positions
+        }))
+    }
+
+    /// The position of `value` in a `stretch` of the array, after `skipped` others.
+    pub fn find(&self, array: Array, value: Value, stretch: Range<usize>, skipped: usize) -> Option<usize> {
+        let is_value = |item: Value| Member(item) == Member(value);
+        let Some(positions) = &self.0 else {
+            let items = array.iter().enumerate().skip(stretch.start).take(stretch.len());
+            return items.filter(|(_, item)| is_value(*item)).nth(skipped).map(|(position, _)| position);
+        };
+        let alike = positions.get(&positions.hasher().hash_one(Member(value)))?;
+        let within = alike[alike.partition_point(|at| *at < stretch.start)..].iter().copied();
+        within
+            .take_while(|at| *at < stretch.end)
+            .filter(|&at| array.get(at).is_some_and(is_value))
+            .nth(skipped)
     }
 }
 

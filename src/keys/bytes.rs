@@ -3,12 +3,15 @@
 //! While every batch is coded over one dictionary of distinct strings, codes stand for the strings and
 //! nothing is hashed. Otherwise a string is hashed once per dictionary entry, or else once per row.
 
+use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::bloom::BloomFilter;
-use super::{ABSENT, Interner};
+use foldhash::fast::RandomState;
+use polars_arrow::array::StaticArray;
+
+use super::{ABSENT, BloomFilter, Interner};
 use crate::runtime::lock;
 use crate::types::{Column, ColumnBuilder, Layout, Type, Values, pack_bits, set_rows};
 
@@ -24,7 +27,8 @@ pub struct ByteKeys {
     hashed: Hashed,
     /// The keys that are known by code, hashed because [`ByteKeys::find`] met another dictionary.
     late: OnceLock<Interner>,
-    bloom: OnceLock<BloomFilter>,
+    /// Looking up strings that are mostly absent then seldom waits for memory.
+    bloom: OnceLock<(BloomFilter, RandomState)>,
     /// What `find` has learnt of the codes of the dictionary that it met last.
     found: Mutex<Option<Found>>,
 }
@@ -61,7 +65,12 @@ impl<'a> Reader<'a> {
             return (bytes, offsets[slot] as usize..offsets[slot + 1] as usize);
         }
         self.scratch.clear();
-        self.stored.get(slot).write_key(&mut self.scratch);
+        match &**self.stored.values() {
+            Values::Wide(array) => {
+                self.scratch.extend(array.get(slot).iter().flat_map(|bits| bits.to_le_bytes()))
+            }
+            _ => self.stored.get(slot).write_key(&mut self.scratch),
+        }
         (&self.scratch, 0..self.scratch.len())
     }
 
@@ -249,8 +258,12 @@ impl ByteKeys {
             (0..column.len()).map(find).collect()
         };
         let Some(texts) = column.texts().filter(|_| interner.is_large()) else { return look_up(column) };
-        let bloom = self.bloom.get_or_init(|| BloomFilter::new(interner.iter()));
-        let may_hold = |row: usize| bloom.may_hold(texts.value(column.slot(row)).as_bytes());
+        let (bloom, hasher) = self.bloom.get_or_init(|| {
+            let (mut bloom, hasher) = (BloomFilter::new(interner.len()), RandomState::default());
+            interner.iter().for_each(|key| bloom.insert(hasher.hash_one(key)));
+            (bloom, hasher)
+        });
+        let may_hold = |row: usize| bloom.may_hold(hasher.hash_one(texts.value(column.slot(row)).as_bytes()));
         if (0..column.len().min(BLOOM_SAMPLE)).filter(|&row| may_hold(row)).count() > BLOOM_SAMPLE * 3 / 4 {
             return look_up(column);
         }

@@ -13,6 +13,7 @@ mod pairs;
 mod radix;
 mod slots;
 
+pub use bloom::BloomFilter;
 pub use buckets::Buckets;
 pub use interner::Interner;
 pub use order::{Direction, from_ordered_bits, ordered_bits, sorted_rows};

@@ -200,6 +200,7 @@ fn expr(node: &Expr, columns: &[String]) -> String {
                 Step::Key(key) if quote_name(key) == **key => format!(".{key}"),
                 Step::Key(key) => quote_name(key).into_owned(),
                 Step::Index(index) => format!("[{index}]"),
+                Step::Items => "[*]".into(),
             });
             converted(operands.chain(steps).collect())
         }

@@ -9,18 +9,17 @@ use crate::types::{Scalar, Schema, Type};
 
 /// Whether a value's text could hold `sought`. Most searches then need not spell out numbers and times.
 fn may_spell(ty: Type, sought: &str) -> bool {
-    let letters = match ty {
+    let (characters, most_dots) = match ty {
         Type::String | Type::Dynamic | Type::Unknown => return true,
-        Type::Int | Type::Long | Type::Timespan => "",
-        Type::Real | Type::Decimal => "aefinty",
-        Type::Bool => "aeflrstu",
-        Type::Datetime => "tz",
-        Type::Guid => "abcdef",
+        Type::Int | Type::Long => ("-", 0),
+        Type::Timespan => ("-:.", 2),
+        Type::Real | Type::Decimal => ("aefinty-+.", 1),
+        Type::Bool => ("aeflrstu", 0),
+        Type::Datetime => ("tz-:.", 1),
+        Type::Guid => ("abcdef-", 0),
     };
-    sought
-        .chars()
-        .filter(char::is_ascii_alphabetic)
-        .all(|letter| letters.contains(letter.to_ascii_lowercase()))
+    let may_have = |c: char| c.is_ascii_digit() || c == '*' || characters.contains(c.to_ascii_lowercase());
+    sought.chars().filter(char::is_ascii).all(may_have) && sought.matches('.').count() <= most_dots
 }
 
 impl Planner<'_> {

@@ -7,10 +7,13 @@ use polars_arrow::offset::OffsetsBuffer;
 use polars_buffer::Buffer;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::types::{Column, Type, Values};
+use super::shred::MOST_DEPTH;
+use crate::types::{Column, Decimal, Layout, Shreds, Type, Values, ranges};
 
 /// Raise this with any change to this file, to the manifest, or to the encoding of dynamic values.
-const VERSION: u8 = 1;
+const VERSION: u8 = 2;
+/// It had decimals in IEEE 754's form, and dynamic values only whole. Its blobs are still read.
+const FIRST_VERSION: u8 = 1;
 /// The version, the checksum of all that follows it, and the size before compression.
 const HEADER: usize = 17;
 /// The most that LZ4 can shrink its input by.
@@ -36,29 +39,82 @@ pub fn checksum(blob: &[u8]) -> Option<u64> {
 pub fn unseal(blob: &[u8]) -> Option<Vec<u8>> {
     let (header, compressed) = blob.split_at_checked(HEADER)?;
     let size = usize::try_from(u64::from_le_bytes(*header.last_chunk()?)).ok()?;
-    if header[0] != VERSION || checksum(blob)? != xxh3_64(&blob[9..]) || size / BEST_RATIO > blob.len() {
+    let is_known = (FIRST_VERSION..=VERSION).contains(&header[0]);
+    if !is_known || checksum(blob)? != xxh3_64(&blob[9..]) || size / BEST_RATIO > blob.len() {
         return None;
     }
     let mut body = vec![0; size];
     (lz4_flex::block::decompress_into(compressed, &mut body).ok()? == size).then_some(body)
 }
 
+/// What comes next in a dynamic column. The first two are also how any other column starts.
+mod form {
+    pub const PLAIN: u8 = 0;
+    pub const WITH_NULLS: u8 = 1;
+    pub const CODED: u8 = 2;
+    pub const SCALARS: u8 = 3;
+    pub const BAGS: u8 = 4;
+    pub const ARRAYS: u8 = 5;
+}
+
 pub fn encode(column: &Column) -> Vec<u8> {
+    let mut body = Vec::new();
+    put_column(column, &mut body);
+    seal(&body)
+}
+
+fn put_count(count: usize, body: &mut Vec<u8>) {
+    body.extend((count as u32).to_le_bytes());
+}
+
+fn put_column(column: &Column, body: &mut Vec<u8>) {
+    match (column.layout(), column.shreds()) {
+        (Layout::Coded { codes, .. }, _) if column.ty() == Type::Dynamic => {
+            body.push(form::CODED);
+            put_integers(codes.iter().map(|&code| code.into()), body);
+            put_count(column.values().len(), body);
+            put_column(&column.dictionary(), body);
+        }
+        (Layout::Flat, Some(Shreds::Scalars(values))) => {
+            body.extend([form::SCALARS, values.ty() as u8]);
+            put_plain(values, body);
+        }
+        (Layout::Flat, Some(Shreds::Bags { shapes, fields })) => {
+            body.push(form::BAGS);
+            put_column(shapes, body);
+            put_count(fields.len(), body);
+            for (key, field) in fields {
+                put_count(key.len(), body);
+                body.extend(key.as_bytes());
+                put_column(field, body);
+            }
+        }
+        (Layout::Flat, Some(Shreds::Arrays { spans, items })) => {
+            body.push(form::ARRAYS);
+            put_plain(spans, body);
+            put_count(items.len(), body);
+            put_column(items, body);
+        }
+        _ => put_plain(column, body),
+    }
+}
+
+fn put_plain(column: &Column, body: &mut Vec<u8>) {
     let column = column.flatten();
-    let mut body = Vec::with_capacity(column.byte_size() + column.len() / 4 + 32);
+    body.reserve(column.byte_size() + column.len() / 4 + 32);
     let validity = column.values().validity();
-    body.push(validity.is_some().into());
-    validity.inspect(|validity| put_bits(validity, &mut body));
+    body.push(if validity.is_some() { form::WITH_NULLS } else { form::PLAIN });
+    validity.inspect(|validity| put_bits(validity, body));
     match &**column.values() {
-        Values::Bool(array) => put_bits(array.values(), &mut body),
-        Values::Int(array) => put_integers(array.values().iter().map(|&int| int.into()), &mut body),
-        Values::Long(array) => put_integers(array.values().iter().copied(), &mut body),
+        Values::Bool(array) => put_bits(array.values(), body),
+        Values::Int(array) => put_integers(array.values().iter().map(|&int| int.into()), body),
+        Values::Long(array) => put_integers(array.values().iter().copied(), body),
         Values::Real(array) => body.extend(array.values().iter().flat_map(|real| real.to_le_bytes())),
         Values::Wide(array) => body.extend(array.values().iter().flat_map(|bits| bits.to_le_bytes())),
-        Values::Text(array) => put_bytes(&array.to_binary(), &mut body),
-        Values::Dynamic(array) => put_bytes(array, &mut body),
+        Values::Text(array) => put_bytes(&array.to_binary(), body),
+        Values::Dynamic(array) => put_bytes(array, body),
+        Values::Shredded(shredded) => put_bytes(shredded.whole(), body),
     }
-    seal(&body)
 }
 
 fn put_bits(bits: &Bitmap, body: &mut Vec<u8>) {
@@ -99,25 +155,13 @@ fn put_bytes(array: &BinaryArray<i64>, body: &mut Vec<u8>) {
 
 pub fn decode(blob: &[u8], ty: Type, rows: usize) -> Option<Column> {
     let mut body = Body { rest: unseal(blob)?.into(), rows };
-    let validity = if body.take(1)?[0] == 0 { None } else { Some(body.bits()?) };
     let column = match ty {
-        Type::Bool => Column::from_bits(body.bits()?, validity),
-        Type::Int => Column::from_vec(ty, body.integers(|int| int as i32)?, validity),
-        Type::Long | Type::Datetime | Type::Timespan => {
-            Column::from_vec(ty, body.integers(|long| long)?, validity)
+        Type::Dynamic => body.dynamic(rows, 0)?,
+        Type::Decimal if blob[0] == FIRST_VERSION => {
+            let packed = body.plain(ty, rows)?.numbers::<i128>()?;
+            Column::from_values(ty, packed.iter().map(|bits| Decimal::from_le_bytes(bits?.to_le_bytes())))
         }
-        Type::Real => Column::from_vec(ty, body.words(f64::from_le_bytes)?, validity),
-        Type::Decimal | Type::Guid => Column::from_vec(ty, body.words(i128::from_le_bytes)?, validity),
-        Type::String | Type::Dynamic | Type::Unknown => {
-            let mut offsets = vec![0];
-            let mut end = 0i64;
-            offsets.extend(body.integers(|length| {
-                end = end.wrapping_add(length);
-                end
-            })?);
-            let bytes = body.take(end.try_into().ok()?)?;
-            variable_column(ty, offsets, bytes, validity)?
-        }
+        _ => body.plain(ty, rows)?,
     };
     body.rest.is_empty().then_some(column)
 }
@@ -144,6 +188,71 @@ struct Body {
 }
 
 impl Body {
+    fn plain(&mut self, ty: Type, rows: usize) -> Option<Column> {
+        self.rows = rows;
+        let validity = if self.take(1)?[0] == form::PLAIN { None } else { Some(self.bits()?) };
+        Some(match ty {
+            Type::Bool => Column::from_bits(self.bits()?, validity),
+            Type::Int => Column::from_vec(ty, self.integers(|int| int as i32)?, validity),
+            Type::Long | Type::Datetime | Type::Timespan => {
+                Column::from_vec(ty, self.integers(|long| long)?, validity)
+            }
+            Type::Real => Column::from_vec(ty, self.words(f64::from_le_bytes)?, validity),
+            Type::Decimal | Type::Guid => Column::from_vec(ty, self.words(i128::from_le_bytes)?, validity),
+            Type::String | Type::Dynamic | Type::Unknown => {
+                let mut offsets = vec![0];
+                let mut end = 0i64;
+                offsets.extend(self.integers(|length| {
+                    end = end.wrapping_add(length);
+                    end
+                })?);
+                let bytes = self.take(end.try_into().ok()?)?;
+                variable_column(ty, offsets, bytes, validity)?
+            }
+        })
+    }
+
+    fn dynamic(&mut self, rows: usize, depth: usize) -> Option<Column> {
+        let form = *self.rest.first()?;
+        // Each level of a value may have codes as well as parts.
+        (depth <= 2 * MOST_DEPTH + 2).then_some(())?;
+        if matches!(form, form::PLAIN | form::WITH_NULLS) {
+            return self.plain(Type::Dynamic, rows);
+        }
+        self.take(1)?;
+        Some(Column::shredded(match form {
+            form::CODED => {
+                self.rows = rows;
+                let (codes, count) = (self.integers(|code| code as u32)?, self.count()?);
+                codes.iter().all(|&code| (code as usize) < count).then_some(())?;
+                return Some(self.dynamic(count, depth + 1)?.coded(codes.into(), false));
+            }
+            form::SCALARS => {
+                let ty = *Type::ALL.get(usize::from(self.take(1)?[0])).filter(|ty| **ty != Type::Dynamic)?;
+                Shreds::Scalars(self.plain(ty, rows)?)
+            }
+            form::BAGS => {
+                let shapes = self.dynamic(rows, depth + 1)?;
+                let fields = (0..self.count()?).map(|_| {
+                    let length = self.count()?;
+                    let key = str::from_utf8(&self.take(length)?).ok()?.into();
+                    Some((key, self.dynamic(rows, depth + 1)?))
+                });
+                Shreds::Bags { shapes, fields: fields.collect::<Option<_>>()? }
+            }
+            form::ARRAYS => {
+                let (spans, count) = (self.plain(Type::Long, rows)?, self.count()?);
+                ranges(&spans).all(|span| span.end <= count).then_some(())?;
+                Shreds::Arrays { spans, items: self.dynamic(count, depth + 1)? }
+            }
+            _ => return None,
+        }))
+    }
+
+    fn count(&mut self) -> Option<usize> {
+        Some(u32::from_le_bytes(*self.take(4)?.first_chunk()?) as usize)
+    }
+
     fn take(&mut self, bytes: usize) -> Option<Buffer<u8>> {
         let taken = (bytes <= self.rest.len()).then(|| self.rest.clone().sliced(..bytes))?;
         self.rest.slice_in_place(bytes..);

@@ -1,5 +1,7 @@
 //! A table's list of extents: where each column of each one lies, and the range of its values.
 
+use std::sync::{Arc, OnceLock};
+
 use serde::{Deserialize, Serialize};
 
 use super::blob;
@@ -13,6 +15,9 @@ pub struct Manifest {
     pub extents: Vec<Extent>,
     /// Per column, oldest first. Only the last one still grows.
     pub dictionaries: Vec<Vec<Dictionary>>,
+    /// Earlier releases wrote extents that are neither shredded nor indexed, and do not keep this.
+    #[serde(default)]
+    pub is_current: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -44,6 +49,25 @@ pub struct Part {
     /// Which of the column's dictionaries the data, a column of ints, holds the codes of.
     pub dictionary: Option<usize>,
     pub range: Range,
+    #[serde(default, skip_serializing_if = "TermIndex::is_absent")]
+    pub terms: TermIndex,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub enum TermIndex {
+    #[default]
+    Absent,
+    /// With its number of words.
+    Stored(Data, usize),
+    /// In memory, where loading is as quick as indexing, the first search makes it.
+    #[serde(skip)]
+    Deferred(Arc<OnceLock<Option<Column>>>),
+}
+
+impl TermIndex {
+    fn is_absent(&self) -> bool {
+        matches!(self, TermIndex::Absent)
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -66,13 +90,15 @@ pub struct Dictionary {
 }
 
 impl Part {
-    pub const NULLS: Part = Part { data: Data::Nulls, dictionary: None, range: Range::EMPTY };
-    pub const ROWS: Part = Part { data: Data::Rows, dictionary: None, range: Range::ANY };
+    pub const NULLS: Part =
+        Part { data: Data::Nulls, dictionary: None, range: Range::EMPTY, terms: TermIndex::Absent };
+    pub const ROWS: Part =
+        Part { data: Data::Rows, dictionary: None, range: Range::ANY, terms: TermIndex::Absent };
 }
 
 impl Manifest {
     pub fn empty(columns: usize) -> Manifest {
-        Manifest { extents: Vec::new(), dictionaries: vec![Vec::new(); columns] }
+        Manifest { extents: Vec::new(), dictionaries: vec![Vec::new(); columns], is_current: true }
     }
 
     pub fn add_null_column(&mut self) {
@@ -81,7 +107,10 @@ impl Manifest {
     }
 
     pub fn blob_ids(&self) -> impl Iterator<Item = i64> {
-        let parts = self.extents.iter().flat_map(|extent| &extent.parts).map(|part| &part.data);
+        let parts = self.extents.iter().flat_map(|extent| &extent.parts).flat_map(|part| match &part.terms {
+            TermIndex::Stored(index, _) => [&part.data, index],
+            _ => [&part.data, &Data::Nulls],
+        });
         let times = self.extents.iter().filter_map(|extent| match &extent.ingested {
             Ingested::Each(data) => Some(data),
             _ => None,

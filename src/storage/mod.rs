@@ -28,13 +28,16 @@ mod locks {
 }
 mod manifest;
 mod packer;
+mod pruning;
 mod rows;
 mod saved;
+mod shred;
 mod snapshot;
 mod stamp;
 mod store;
 mod survey;
 mod table;
+mod terms;
 mod transaction;
 mod typed_json;
 

@@ -1,6 +1,7 @@
 //! Packs incoming batches into extents, and merges them with the small extents that earlier appends left.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use polars_arrow::array::BinaryArray;
 use polars_arrow::bitmap::{Bitmap, BitmapBuilder};
@@ -8,8 +9,10 @@ use polars_arrow::bitmap::{Bitmap, BitmapBuilder};
 use super::blob::variable_column;
 use super::cache::extent_bytes;
 use super::dictionary::{Coder, Shelf};
-use super::manifest::{Extent, Ingested, Manifest, Part, Range};
+use super::manifest::{Data, Extent, Ingested, Manifest, Part, Range, TermIndex};
+use super::shred::shred;
 use super::table::OpenTable;
+use super::terms;
 use crate::error::{Error, Result};
 use crate::runtime::parallel;
 use crate::runtime::{BATCH_ROWS, Control};
@@ -20,6 +23,8 @@ use crate::types::{Batch, Column, Native, Schema, Type, Values};
 const MERGE_RATIO: usize = 4;
 /// Below this many cells, waking the workers costs more than the work.
 const PARALLEL_CELLS: usize = 16_384;
+/// Fewer rows are searched as quickly as their term index is read.
+const LEAST_INDEXED_ROWS: usize = 1024;
 
 pub struct Packer<'a> {
     schema: &'a Schema,
@@ -89,7 +94,7 @@ impl<'a> Packer<'a> {
         }
         let shelf = self.shelf;
         let dictionaries = self.coders.into_iter().map(|coder| coder.finish(shelf)).collect::<Result<_>>()?;
-        Ok(Manifest { extents: self.extents, dictionaries })
+        Ok(Manifest { extents: self.extents, dictionaries, is_current: true })
     }
 
     fn count(&mut self, batch: &Batch) {
@@ -198,10 +203,19 @@ fn pack_part(ty: Type, parts: &[Column], coder: &mut Coder, is_full: bool, shelf
     }
     let range = parts.iter().map(Range::of).fold(Range::EMPTY, Range::with);
     let coded = if ty == Type::String { coder.code(parts, is_full, shelf)? } else { None };
-    Ok(match coded {
-        Some((codes, dictionary)) => Part { data: shelf(codes), dictionary: Some(dictionary), range },
-        None => Part { data: shelf(copy(ty, parts)?), dictionary: None, range },
-    })
+    let whole = if coded.is_some() { None } else { Some(shred(copy(ty, parts)?)) };
+    let (stored, dictionary) = coded.map_or((None, None), |(codes, index)| (Some(codes), Some(index)));
+    let data = stored.or_else(|| whole.clone()).map_or(Data::Nulls, shelf);
+    let is_worth_indexing = is_full || parts.iter().map(Column::len).sum::<usize>() >= LEAST_INDEXED_ROWS;
+    let terms = match data {
+        _ if !is_worth_indexing || !matches!(ty, Type::String | Type::Dynamic) => TermIndex::Absent,
+        Data::Held(_) => TermIndex::Deferred(Arc::default()),
+        _ => {
+            let index = terms::index(whole.as_ref().map_or(parts, std::slice::from_ref));
+            TermIndex::Stored(shelf(index.clone()), index.len())
+        }
+    };
+    Ok(Part { data, dictionary, range, terms })
 }
 
 /// Joins parts into a flat column that shares no memory with them: they may be slices of something far
@@ -240,8 +254,7 @@ fn join_numbers<T: Native>(ty: Type, parts: &[Column], validity: Option<Bitmap>)
 fn join_bytes(ty: Type, parts: &[Column], validity: Option<Bitmap>) -> Option<Column> {
     let binary = |part: &Column| match &**part.values() {
         Values::Text(array) => Some(array.to_binary()),
-        Values::Dynamic(array) => Some(array.clone()),
-        _ => None,
+        values => values.encoded().cloned(),
     };
     let arrays: Vec<BinaryArray<i64>> = parts.iter().map(binary).collect::<Option<_>>()?;
     let mut offsets = Vec::with_capacity(1 + arrays.iter().map(BinaryArray::len).sum::<usize>());

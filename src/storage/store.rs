@@ -12,7 +12,7 @@ use super::layout::{Layout, name_columns};
 use super::load::{Destination, Load};
 use super::manifest::Manifest;
 use super::rows::Content;
-use super::table::OpenTable;
+use super::table::{OpenTable, StoredTable};
 use super::transaction::Transaction;
 use crate::error::{Error, Result};
 use crate::source::{Demand, Source, with_ingestion_time};
@@ -133,10 +133,12 @@ impl Transaction<'_> {
         let Some(id) = entry.id.filter(|_| old.table.has_extents && !has_triggers) else {
             return self.append_rows(name, &entry, &incoming, &old);
         };
+        let repacked = (!old.table.manifest.is_current).then(|| self.repack(name, &old, id)).transpose()?;
         let table = in_main(&entry.sql_name);
         let is_spooled = self.sqlite.serves_rows.load(Relaxed);
         let first = if is_spooled { self.create_spool(old.schema())? } else { &table };
-        let (manifest, rows) = self.load(&incoming, Some(&old), Some(first), Some(id))?;
+        let (manifest, rows) =
+            self.load(&incoming, Some(repacked.as_ref().unwrap_or(&old)), Some(first), Some(id))?;
         if is_spooled {
             self.sqlite.execute(&unspool(&table))?;
         }
@@ -144,6 +146,13 @@ impl Transaction<'_> {
         self.publish(name, &Layout { id, sql_name: entry.sql_name, columns }, manifest)?;
         self.set_zoned(name, entry.zoned || self.read_zoned().load(Relaxed))?;
         Ok(rows)
+    }
+
+    /// The same table with its extents in today's form. The old ones stay until it is published.
+    fn repack(&self, name: &str, old: &OpenTable, id: i64) -> Result<OpenTable> {
+        let (manifest, _) = self.load(&Incoming::moved(name, old.schema(), old)?, None, None, Some(id))?;
+        let table = StoredTable { schema: old.schema().clone(), manifest, has_extents: true, rows: None };
+        Ok(OpenTable { table: table.into(), sqlite: old.sqlite.clone(), read_zoned: None })
     }
 
     /// Replaces a table's rows with `kept`, which are some of them, with their ingestion times as a further column.

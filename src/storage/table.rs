@@ -7,8 +7,10 @@ use super::blob;
 use super::cache::Key;
 use super::cells::Cells;
 use super::link::SqlTransaction;
-use super::manifest::{Data, Extent, Ingested, Manifest};
+use super::manifest::{Data, Extent, Ingested, Manifest, TermIndex};
+use super::pruning::{Left, Pruning};
 use super::rows::Rows;
+use super::terms;
 use crate::error::{Error, Result};
 use crate::runtime::Control;
 use crate::source::{Demand, Source};
@@ -45,6 +47,10 @@ impl Source for OpenTable {
         &self.table.schema
     }
 
+    fn is_stored(&self) -> bool {
+        self.table.has_extents
+    }
+
     fn scan<'a>(&'a self, demand: &Demand, control: &'a Control) -> Result<Stream<'a>> {
         if let Some(read_zoned) = &self.read_zoned {
             read_zoned.fetch_or(demand.may_read_datetimes(self.schema()), Relaxed);
@@ -62,15 +68,14 @@ impl Source for OpenTable {
                 ));
             }
         }
-        let (predicates, ingestion_time) = (demand.predicates.clone(), demand.ingestion_time);
+        let (pruning, ingestion_time) =
+            (Arc::new(Pruning::new(demand, self.schema())), demand.ingestion_time);
         let mut unread = demand.limit.unwrap_or(usize::MAX);
         let columns = (0..self.schema().len()).filter(|&column| demand.columns[column]);
         let mut dictionaries: Vec<(usize, usize, SharedDictionary)> =
             columns.map(|column| (column, 0, Arc::default())).collect();
         let extents = self.table.manifest.extents.iter().enumerate();
-        let passing = extents.filter(move |(_, extent)| {
-            predicates.iter().all(|predicate| extent.parts[predicate.column].range.may_pass(predicate))
-        });
+        let passing = Vec::from_iter(extents.filter(|(_, extent)| pruning.is_in_range(extent))).into_iter();
         Ok(Stream::new(passing.map_while(move |(index, extent)| {
             let rows = Some(extent.rows.min(unread)).filter(|rows| *rows > 0)?;
             unread -= rows;
@@ -83,11 +88,19 @@ impl Source for OpenTable {
                 });
                 (*column, dictionary)
             });
-            let wanted: Wanted = wanted.collect();
+            let (wanted, pruning): (Wanted, _) = (wanted.collect(), pruning.clone());
             Some(Ok(Task::new(move |emit| {
-                let batch = self.read(index, &wanted, ingestion_time)?.slice(0, rows);
                 control.count_rows_read(rows);
-                if rows <= control.batch_rows {
+                let shared = |column| wanted.iter().find(|it| it.0 == column).and_then(|it| it.1.clone());
+                let only = |column| vec![(column, Some(shared(column).unwrap_or_default()))];
+                let read = |column| Ok(self.read(index, &only(column), false)?.columns()[column].clone());
+                let terms = |column| self.term_index(extent, column, || read(column).ok());
+                let batch = match pruning.rows_left(extent, terms, read, control)? {
+                    Left::Nothing => return Ok(()),
+                    Left::Rows(left) => self.read(index, &wanted, ingestion_time)?.filter(&left),
+                    Left::Everything => self.read(index, &wanted, ingestion_time)?.slice(0, rows),
+                };
+                if batch.rows() <= control.batch_rows {
                     emit(batch)
                 } else {
                     batch.split(control.batch_rows).try_for_each(emit)
@@ -173,6 +186,20 @@ impl OpenTable {
         }
         columns.extend(ingestion_time.then(|| self.ingestion_times(&extents[index])));
         Ok(Batch::new(columns, row_count))
+    }
+
+    /// `read` gives the column, if its index is yet to be made.
+    fn term_index(
+        &self,
+        extent: &Extent,
+        column: usize,
+        read: impl FnOnce() -> Option<Column>,
+    ) -> Option<Column> {
+        match &extent.parts[column].terms {
+            TermIndex::Stored(data @ Data::Blob(..), words) => self.load(data, Type::Long, *words, None),
+            TermIndex::Absent | TermIndex::Stored(..) => None,
+            TermIndex::Deferred(index) => index.get_or_init(|| Some(terms::index(&[read()?]))).clone(),
+        }
     }
 
     /// The SQL rows do not hold these, so a damaged blob leaves them null.

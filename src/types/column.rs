@@ -10,7 +10,7 @@ use polars_arrow::types::NativeType;
 use polars_buffer::Buffer;
 
 use super::builder::bool_array;
-use super::{AsValue, ColumnBuilder, Datetime, Decimal, Guid, Timespan, Type, Value, dynamic};
+use super::{AsValue, ColumnBuilder, Datetime, Decimal, Guid, Shredded, Timespan, Type, Value, dynamic};
 
 /// How values lie in memory.
 #[derive(Clone, Debug)]
@@ -26,6 +26,7 @@ pub enum Values {
     Text(Utf8Array<i64>),
     /// Null has no bytes, and is also marked in the validity.
     Dynamic(BinaryArray<i64>),
+    Shredded(Shredded),
 }
 
 impl Values {
@@ -38,11 +39,22 @@ impl Values {
             Values::Wide(array) => array,
             Values::Text(array) => array,
             Values::Dynamic(array) => array,
+            Values::Shredded(shredded) => shredded.whole(),
+        }
+    }
+
+    /// The bytes of dynamic values.
+    #[inline]
+    pub fn encoded(&self) -> Option<&BinaryArray<i64>> {
+        match self {
+            Values::Dynamic(array) => Some(array),
+            Values::Shredded(shredded) => Some(shredded.whole()),
+            _ => None,
         }
     }
 
     pub fn len(&self) -> usize {
-        self.as_arrow().len()
+        if let Values::Shredded(shredded) = self { shredded.len() } else { self.as_arrow().len() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -51,7 +63,11 @@ impl Values {
 
     /// `None` when no value is null.
     pub fn validity(&self) -> Option<&Bitmap> {
-        self.as_arrow().validity().filter(|validity| validity.unset_bits() > 0)
+        let validity = match self {
+            Values::Shredded(shredded) => shredded.validity(),
+            _ => self.as_arrow().validity(),
+        };
+        validity.filter(|validity| validity.unset_bits() > 0)
     }
 
     pub fn byte_size(&self) -> usize {
@@ -62,6 +78,7 @@ impl Values {
             Values::Wide(array) => 16 * array.len(),
             Values::Text(array) => 8 * array.len() + array.offsets().range() as usize,
             Values::Dynamic(array) => 8 * array.len() + array.offsets().range() as usize,
+            Values::Shredded(shredded) => shredded.byte_size(),
         }
     }
 }
@@ -269,6 +286,7 @@ impl Column {
             Values::Text(array) => array.get(slot).map(Value::String),
             Values::Long(array) => array.get(slot).map(|long| long.typed(self.ty)),
             Values::Dynamic(array) => Some(dynamic::decode(array.value(slot))),
+            Values::Shredded(shredded) => Some(shredded.get(slot)),
             Values::Real(array) => array.get(slot).map(Value::Real),
             Values::Bool(array) => array.get(slot).map(Value::Bool),
             Values::Int(array) => array.get(slot).map(Value::Int),

@@ -145,12 +145,21 @@ impl Column {
         let direct = match (self.ty(), to) {
             (from, to) if from == to => Some(self.clone()),
             _ if self.is_constant() => Some(self.with_results(&self.dictionary().convert(to))),
+            // JSON spells a bool otherwise.
+            (Type::Dynamic, _)
+                if let Some(scalars) = self.scalars()
+                    && (scalars.ty(), to) != (Type::Bool, Type::String) =>
+            {
+                Some(scalars.convert(to))
+            }
+            _ if self.values().len() < self.len() => Some(self.with_results(&self.dictionary().convert(to))),
             (Type::Datetime | Type::Timespan, Type::Long) | (Type::Long, Type::Timespan) => {
                 Some(self.clone().retyped(to))
             }
             (Type::Int, Type::Long) => widened(self, to, |int: i32| i64::from(int)),
             (Type::Int, Type::Real) => widened(self, to, |int: i32| f64::from(int)),
             (Type::Long, Type::Real) => widened(self, to, |long: i64| long as f64),
+            (Type::Long, Type::Decimal) => widened(self, to, |long: i64| Decimal::from(long).to_bits()),
             (Type::Long, Type::Int) => widened(self, to, |long: i64| long as i32),
             (Type::Long, Type::String) if self.validity().is_none() => self.numbers::<i64>().map(|longs| {
                 let mut out = ColumnBuilder::with_capacity(to, longs.len());

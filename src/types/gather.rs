@@ -8,7 +8,7 @@ use polars_arrow::compute::concatenate::concatenate;
 use polars_buffer::Buffer;
 
 use super::builder::{binary_array, bool_array, text_array};
-use super::{Column, Layout, Native, Type, Value, Values, vectorized};
+use super::{Column, Layout, Native, Shredded, Shreds, Type, Value, Values, vectorized};
 use crate::runtime::memory::claim;
 
 /// Applies one generic expression to whichever array `$values` holds.
@@ -22,6 +22,10 @@ macro_rules! map_array {
             Values::Wide($array) => Values::Wide($result),
             Values::Text($array) => Values::Text($result),
             Values::Dynamic($array) => Values::Dynamic($result),
+            Values::Shredded(shredded) => {
+                let $array = shredded.whole();
+                Values::Dynamic($result)
+            }
         }
     };
 }
@@ -30,14 +34,16 @@ impl Column {
     pub fn slice(&self, start: usize, rows: usize) -> Column {
         match &self.layout {
             _ if rows == self.len() => self.clone(),
+            Layout::Flat if let Some(shreds) = self.shreds() => {
+                Column::shredded(shreds.map(|part| part.slice(start, rows)))
+            }
             Layout::Flat => {
                 self.holding(map_array!(&*self.values, array => array.clone().sliced(start, rows)))
             }
             Layout::Constant(_) => self.laid_out(Layout::Constant(rows)),
-            Layout::Coded { codes, distinct } => self.laid_out(Layout::Coded {
-                codes: codes.clone().sliced(start..start + rows),
-                distinct: *distinct,
-            }),
+            Layout::Coded { codes, distinct } => {
+                self.selecting(codes.clone().sliced(start..start + rows), *distinct)
+            }
         }
     }
 
@@ -51,11 +57,9 @@ impl Column {
     pub fn take(&self, rows: &Buffer<u32>) -> Column {
         match &self.layout {
             Layout::Constant(_) => self.laid_out(Layout::Constant(rows.len())),
-            Layout::Coded { codes, distinct } => {
-                self.laid_out(Layout::Coded { codes: gather(codes, rows).into(), distinct: *distinct })
-            }
+            Layout::Coded { codes, distinct } => self.selecting(gather(codes, rows).into(), *distinct),
             Layout::Flat if matches!(self.ty, Type::String | Type::Dynamic) => {
-                self.laid_out(Layout::Coded { codes: rows.clone(), distinct: false })
+                self.selecting(rows.clone(), false)
             }
             Layout::Flat => self.holding(self.values.gather(rows)),
         }
@@ -66,7 +70,7 @@ impl Column {
         match &self.layout {
             Layout::Flat => self.clone(),
             Layout::Constant(1) => self.dictionary(),
-            Layout::Constant(rows) => self.holding(self.values.gather(&vec![0; *rows])),
+            Layout::Constant(rows) => self.holding(self.values.gather(&vec![0; *rows].into())),
             Layout::Coded { codes, .. } => self.holding(self.values.gather(codes)),
         }
     }
@@ -74,8 +78,24 @@ impl Column {
     /// Lets go of a larger buffer that a selection would keep alive. Call it on rows that are kept.
     pub fn compact(&self) -> Column {
         match &self.layout {
-            Layout::Coded { codes, distinct: false } if codes.len() < self.values.len() => self.flatten(),
+            Layout::Coded { codes, distinct: false } if codes.len() < self.values.len() => {
+                self.flatten().compact()
+            }
+            Layout::Flat if let Some(shreds) = self.shreds() => Column::shredded(shreds.compact()),
             _ => self.clone(),
+        }
+    }
+
+    /// Each stored value that some row uses, once.
+    pub fn used_values(&self) -> Column {
+        match &self.layout {
+            Layout::Flat => self.clone(),
+            Layout::Constant(rows) => self.slice(0, 1.min(*rows)),
+            Layout::Coded { codes, .. } => {
+                let mut is_used = vec![false; self.values.len()];
+                codes.iter().for_each(|&code| is_used[code as usize] = true);
+                self.dictionary().take(&set_rows(&pack_bits(&is_used, |is_used| is_used)))
+            }
         }
     }
 
@@ -91,8 +111,16 @@ impl Column {
 
     /// The rows followed by one null, which an outer join takes for rows without a match.
     pub fn with_null_row(&self) -> Column {
-        let Layout::Coded { codes, distinct } = &self.layout else {
-            return Column::concat(self.ty, &[self.clone(), Column::nulls(self.ty, 1)]);
+        let (codes, distinct) = match &self.layout {
+            Layout::Coded { codes, distinct } => (codes, distinct),
+            Layout::Flat if let Some(shreds) = self.shreds() => {
+                return Column::shredded(shreds.map(Column::with_null_row));
+            }
+            // Its value may be large, as the shape of a wide bag is.
+            Layout::Constant(rows @ 2..) if matches!(self.ty, Type::Dynamic) => {
+                return self.dictionary().coded(Buffer::zeroed(*rows), false).with_null_row();
+            }
+            _ => return Column::concat(self.ty, &[self.clone(), Column::nulls(self.ty, 1)]),
         };
         let (dictionary, null) = match self.values.validity() {
             Some(validity) => (self.dictionary(), validity.leading_ones()),
@@ -142,6 +170,16 @@ impl Column {
         }
     }
 
+    /// Reading one shredded bag puts them all together, so a few rows do not share the others' values.
+    fn selecting(&self, codes: Buffer<u32>, distinct: bool) -> Column {
+        match self.shreds() {
+            Some(Shreds::Bags { .. } | Shreds::Arrays { .. }) if codes.len() < self.values.len() / 2 => {
+                self.holding(self.values.gather(&codes))
+            }
+            _ => self.laid_out(Layout::Coded { codes, distinct }),
+        }
+    }
+
     fn laid_out(&self, layout: Layout) -> Column {
         Column { ty: self.ty, values: self.values.clone(), layout }
     }
@@ -156,23 +194,24 @@ fn same_kind<A: Clone + 'static>(_like: &A, array: &dyn std::any::Any) -> Option
 }
 
 impl Values {
-    fn gather(&self, slots: &[u32]) -> Values {
+    fn gather(&self, slots: &Buffer<u32>) -> Values {
         claim(8 * slots.len());
-        let validity = self.validity().map(|validity| gather_bits(validity, slots));
+        let validity = || self.validity().map(|validity| gather_bits(validity, slots));
         match self {
-            Values::Bool(array) => Values::Bool(bool_array(gather_bits(array.values(), slots), validity)),
-            Values::Int(array) => gather_numbers(array, slots, validity),
-            Values::Long(array) => gather_numbers(array, slots, validity),
-            Values::Real(array) => gather_numbers(array, slots, validity),
-            Values::Wide(array) => gather_numbers(array, slots, validity),
+            Values::Bool(array) => Values::Bool(bool_array(gather_bits(array.values(), slots), validity())),
+            Values::Int(array) => gather_numbers(array, slots, validity()),
+            Values::Long(array) => gather_numbers(array, slots, validity()),
+            Values::Real(array) => gather_numbers(array, slots, validity()),
+            Values::Wide(array) => gather_numbers(array, slots, validity()),
             Values::Text(array) => {
                 let (ends, bytes) = gather_bytes(&array.to_binary(), slots);
-                Values::Text(text_array(ends, bytes, validity))
+                Values::Text(text_array(ends, bytes, validity()))
             }
             Values::Dynamic(array) => {
                 let (ends, bytes) = gather_bytes(array, slots);
-                Values::Dynamic(binary_array(ends, bytes, validity))
+                Values::Dynamic(binary_array(ends, bytes, validity()))
             }
+            Values::Shredded(it) => Values::Shredded(Shredded::new(it.shreds().map(|part| part.take(slots)))),
         }
     }
 }

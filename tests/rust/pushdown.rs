@@ -52,6 +52,7 @@ fn dotted(path: &[Step]) -> String {
     let step = |step: &Step| match step {
         Step::Key(key) => format!(".{key}"),
         Step::Index(index) => format!("[{index}]"),
+        Step::Items => "[*]".into(),
     };
     path.iter().map(step).collect()
 }
@@ -63,7 +64,7 @@ fn predicates(query: &str) -> Vec<String> {
             Test::In(values) => {
                 format!("in {}", values.iter().map(|it| it.value().to_string()).collect::<Vec<_>>().join("|"))
             }
-            Test::HasTerm(term) => format!("has {term}"),
+            Test::HasAny(texts) => format!("has {}", texts.join("|")),
         };
         format!("{}{} {test}", COLUMNS[*column].0, dotted(path))
     };

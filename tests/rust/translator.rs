@@ -67,7 +67,7 @@ fn in_runs_in_sqlite_and_other_predicates_are_ignored() {
     assert_eq!(ids(&[], names(&[])), [0; 0]);
     assert_eq!(ids(&[], names(&["ann", "\u{fffd}"])).len(), 5);
     assert_eq!(ids(&[Step::Index(0)], names(&["ann"])).len(), 5);
-    assert_eq!(ids(&[], Test::HasTerm("ann".into())).len(), 5);
+    assert_eq!(ids(&[], Test::HasAny(["ann".to_owned()].into())).len(), 5);
 }
 
 #[test]

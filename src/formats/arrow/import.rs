@@ -18,7 +18,8 @@ use super::{EXTENSION_KEY, JSON_EXTENSION, TYPE_KEY, UUID_EXTENSION};
 use crate::error::{Error, Result};
 use crate::runtime::memory::claim;
 use crate::types::{
-    Column, ColumnBuilder, Datetime, Decimal, Guid, MAX_JSON_DEPTH, Native, Timespan, Type, Value, Values,
+    Column, ColumnBuilder, Datetime, Decimal, Guid, MAX_JSON_DEPTH, Native, Shreds, Timespan, Type, Value,
+    Values,
 };
 
 /// Why a column cannot be imported, worded to follow its name.
@@ -184,11 +185,15 @@ fn import_field(field: &Field, array: &dyn Array) -> Outcome<Column> {
             lists(entry, array, map.field().as_ref(), &ranges(map.offsets()), true)
         }
         Arrow::Struct(_) => {
-            let members = members(field, array)?;
-            Ok(nested(array, |row, out| {
-                let mut bag = out.bag();
-                members.iter().for_each(|(name, column)| bag.insert(name, column.get(row)));
-            }))
+            let fields = members(field, array)?.into_iter().map(|(name, it)| (name.into(), it.as_parts()));
+            let bags = Column::bags(fields.collect(), array.len());
+            if array.null_count() == 0 {
+                return Ok(bags);
+            }
+            // Under a null, the members may hold anything.
+            claim(array.len().saturating_mul(16));
+            let slot = |row| if array.is_valid(row) { row } else { array.len() } as u32;
+            Ok(bags.with_null_row().take(&(0..array.len()).map(slot).collect()))
         }
         _ => parsed(ty, texts(array)?),
     }
@@ -325,25 +330,25 @@ fn lists(
     let slots = |row: usize| rows[row].start - first..rows[row].end - first;
     if is_map && let [(_, keys), (_, values)] = &members(item, items.as_ref())?[..] {
         let key = |slot: usize| keys.get(slot).dynamic_text();
-        let bags = nested(array, |row, out| {
-            let mut bag = out.bag();
-            slots(row).for_each(|slot| bag.insert(&key(slot), values.get(slot)));
-        });
+        claim(array.len().saturating_mul(16));
+        let mut out = ColumnBuilder::with_capacity(Type::Dynamic, array.len());
+        for row in 0..array.len() {
+            if array.is_valid(row) {
+                let mut bag = out.bag();
+                slots(row).for_each(|slot| bag.insert(&key(slot), values.get(slot)));
+            } else {
+                out.push_null();
+            }
+        }
+        let bags = out.finish();
         let has_shrunk = |&row: &usize| bags.get(row).as_bag().is_some_and(|bag| bag.len() < rows[row].len());
         return match (0..rows.len()).find(has_shrunk).and_then(|row| first_repeat(slots(row).map(key))) {
             Some(key) => Err(format!("has a map with the key `{key}` twice, and a bag holds only one")),
             None => Ok(bags),
         };
     }
-    let items = import_field(item, items.as_ref())?;
-    Ok(nested(array, |row, out| out.array().extend(slots(row).map(|slot| items.get(slot)))))
-}
-
-fn nested(array: &dyn Array, write: impl Fn(usize, &mut ColumnBuilder)) -> Column {
-    claim(array.len().saturating_mul(16));
-    let mut out = ColumnBuilder::with_capacity(Type::Dynamic, array.len());
-    for row in 0..array.len() {
-        if array.is_valid(row) { write(row, &mut out) } else { out.push_null() }
-    }
-    out.finish()
+    i32::try_from(items.len()).map_err(|_| "has too many items in one batch")?;
+    let spans = (0..rows.len()).map(|row| if array.is_valid(row) { Shreds::span(slots(row)) } else { 0 });
+    let spans = Column::from_vec(Type::Long, spans.collect(), array.validity().cloned());
+    Ok(Column::shredded(Shreds::Arrays { spans, items: import_field(item, items.as_ref())?.as_parts() }))
 }

@@ -2,7 +2,7 @@
 
 use super::fold::{State, fold, fold_numbers, fold_rows, long_runs};
 use crate::functions::{Body, Function, Naming, prepare};
-use crate::types::{Column, ColumnBuilder, Decimal, Type, Value};
+use crate::types::{Column, ColumnBuilder, Decimal, DecimalSum, Type, Value};
 
 pub fn functions() -> Vec<Function> {
     vec![
@@ -128,17 +128,18 @@ impl Sum for f64 {
     }
 }
 
-impl Sum for Option<Decimal> {
+impl Sum for Option<DecimalSum> {
+    #[inline(always)]
     fn plus(self, other: Self) -> Self {
         self?.checked_add(other?)
     }
 
     fn total(self) -> Value<'static> {
-        self.map_or(Value::Null, Value::Decimal)
+        self.map_or(Value::Null, |sum| Value::Decimal(sum.total()))
     }
 
     fn mean(self, count: i64, _: Type) -> Value<'static> {
-        self.and_then(|sum| sum.checked_div(count.into())).total()
+        self.and_then(|sum| sum.total().checked_div(count.into())).map_or(Value::Null, Value::Decimal)
     }
 }
 
@@ -183,8 +184,8 @@ fn total(is_mean: bool) -> Body {
                 fold_numbers(Count(0), |sum, value: i64| sum.0 = sum.0.wrapping_add(value))
             }
             Type::Decimal => fold_numbers(
-                Total { sum: Some(Decimal::ZERO), count: 0, is_mean, is_null_when_empty },
-                |total, bits: i128| total.add(Some(Decimal::from_bits(bits))),
+                Total { sum: Some(DecimalSum::from(Decimal::ZERO)), count: 0, is_mean, is_null_when_empty },
+                |total, bits: i128| total.add(Some(Decimal::from_bits(bits).into())),
             ),
             _ => fold_numbers(
                 Total { sum: 0i128, count: 0, is_mean, is_null_when_empty },

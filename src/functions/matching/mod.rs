@@ -5,8 +5,7 @@ mod search;
 
 pub(super) use regexes::Prefixed;
 
-pub(super) use search::Place;
-use search::Search;
+pub use search::{Place, Search};
 
 use super::{Body, Call, Function, Pushdown, columns, prepare, row};
 use crate::error::Result;
@@ -83,7 +82,16 @@ fn items(call: &Call, place: Place) -> Vec<String> {
 }
 
 fn any_item(place: Place) -> Body {
-    prepare(move |call| Ok(searching(Search::new(&items(call, place), place, true)?)))
+    prepare(move |call| {
+        let items = items(call, place);
+        needs_terms(call, &items);
+        Ok(searching(Search::new(&items, place, true)?))
+    })
+}
+
+/// Declares that a text passes only if it `has` one of these, as it does if it equals one.
+fn needs_terms(call: &mut Call, any_of: &[String]) {
+    call.properties.pushdown = Test::has_any(any_of).map(Pushdown::Predicate);
 }
 
 fn searching(search: Search) -> Body {
@@ -98,9 +106,8 @@ pub(super) fn equal_to(text: &str, argument: usize) -> Body {
 
 fn search_one(call: &mut Call, place: Place, ignores_case: bool) -> Body {
     if call.is_constant(1) {
-        if matches!(place, Place::Term) && !call.constant(1).is_empty() {
-            let test = Test::HasTerm(call.constant(1).as_str().into());
-            call.properties.pushdown = Some(Pushdown::Predicate(test));
+        if matches!(place, Place::Term | Place::Whole) {
+            needs_terms(call, &[call.constant(1).as_str().into()]);
         }
         return searching(Search::one(call.constant(1).as_str(), place, ignores_case));
     }
@@ -111,8 +118,11 @@ fn search_one(call: &mut Call, place: Place, ignores_case: bool) -> Body {
 }
 
 fn has_all(call: &mut Call) -> Result<Body> {
-    let searches: Vec<Search> =
-        items(call, Place::Term).iter().map(|item| Search::one(item, Place::Term, true)).collect();
+    let items = items(call, Place::Term);
+    if let Some(longest) = items.iter().max_by_key(|item| item.len()) {
+        needs_terms(call, std::slice::from_ref(longest));
+    }
+    let searches: Vec<Search> = items.iter().map(|item| Search::one(item, Place::Term, true)).collect();
     Ok(columns(move |arguments, context| {
         let mut all = polars_arrow::bitmap::Bitmap::new_with_value(true, context.rows);
         for search in &searches {

@@ -132,6 +132,14 @@ impl Search {
         }
     }
 
+    /// The first of several texts, in their own order, that `folded` holds. The outer `None` is for a search
+    /// that does not keep them apart.
+    pub fn first_item(&self, folded: &[u8]) -> Option<Option<usize>> {
+        let Sought::Many(_, all) = &self.sought else { return None };
+        let found = all.find_overlapping_iter(folded).filter(|it| self.place.accepts(folded, it.range()));
+        Some(found.map(|found| found.pattern().as_usize()).min())
+    }
+
     #[inline]
     fn matches_edge(&self, text: &[u8], sought: &[u8]) -> bool {
         let part = match self.place {

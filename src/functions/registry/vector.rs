@@ -43,6 +43,9 @@ pub fn binary<A: Native, B: Native, R: Native>(
         if let Some(b) = constant(right) {
             return map(left, context.ty, |a| operation(a, b));
         }
+        if let Some(a) = constant(left) {
+            return map(right, context.ty, |b| operation(a, b));
+        }
         let (left, right) = (numbers::<A>(left)?, numbers::<B>(right)?);
         let results = left.values().iter().zip(right.values().iter()).map(|(&a, &b)| operation(a, b));
         Ok(finish(results, combine_validities_and(left.validity(), right.validity()), context.ty))

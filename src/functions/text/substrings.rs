@@ -8,7 +8,7 @@ use memchr::memmem::Finder;
 
 use super::{Splice, index_of};
 use crate::error::Result;
-use crate::functions::matching::Place;
+use crate::functions::matching::{Place, Search};
 use crate::functions::{
     Body, Call, Function, Kernel, Naming, Pushdown, prepare, row, specialised, with_scratch, write,
 };
@@ -121,12 +121,15 @@ fn count(call: &mut Call) -> Result<Body> {
 
 fn first_term(items: &[Value]) -> Result<Body> {
     let lowered = |item: Value| item.dynamic_text().to_ascii_lowercase();
-    let terms: Option<Vec<_>> = items[0].as_array().map(|array| array.iter().map(lowered).collect());
+    let Some(array) = items[0].as_array() else { return Ok(row(|| Value::Null)) };
+    let terms: Vec<String> = array.iter().map(lowered).collect();
+    // A list that changes from row to row is short, and not worth an automaton.
+    let search = (terms.len() > 64).then(|| Search::new(&terms, Place::Term, true)).transpose()?;
     Ok(row(move |text: &str| {
         let text = text.to_ascii_lowercase();
         let occurs = |term: &String| Place::Term.occurs(text.as_bytes(), term.as_bytes());
-        let found = terms.as_ref()?.iter().position(occurs);
-        Some(found.map_or(-1, |index| index as i64))
+        let found = search.as_ref().and_then(|search| search.first_item(text.as_bytes()));
+        found.unwrap_or_else(|| terms.iter().position(occurs)).map_or(-1, |index| index as i64)
     }))
 }
 

@@ -9,7 +9,7 @@ use crate::planner::operators::choice;
 use crate::planner::{Planner, Row};
 use crate::runtime::Control;
 use crate::runtime::parallel;
-use crate::types::{Batch, Field, Table, Type, Value};
+use crate::types::{Batch, Column, Field, Shreds, Table, Type, Value};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Conflict {
@@ -53,11 +53,18 @@ pub(super) fn plan(planner: &mut Planner, invocation: &Invocation) -> Result<Pla
             (input.clone(), unpacked.map(|field| (key(field), field.clone())).collect())
         }
         None => {
-            let Some(table) = planner.run(input)? else { return Ok(input.select(kept()).opened()) };
-            let named = |(key, ty): (&str, Type)| (key.into(), Field::new(format!("{prefix}{key}"), ty));
-            let keys = survey(&table, bags, planner.control)?.into_iter().map(named).collect();
+            let runs_again = input.is_cheap_to_repeat();
+            let (surveyed, column) =
+                if runs_again { (input.select([bags]), 0) } else { (input.clone(), bags) };
+            let Some(table) = planner.run(&surveyed)? else { return Ok(input.select(kept()).opened()) };
+            let named =
+                |(key, ty): (String, Type)| (key[..].into(), Field::new(format!("{prefix}{key}"), ty));
+            let keys = survey(&table, column, planner.control)?.into_iter().map(named).collect();
             let is_open = table.row_count() == 0 || input.schema[bags].ty == Type::Unknown;
-            let rows = Plan::scan(std::sync::Arc::new(table)).serialized(input.is_serialized);
+            let rows = match runs_again {
+                true => input.clone(),
+                false => Plan::scan(std::sync::Arc::new(table)).serialized(input.is_serialized),
+            };
             if is_open {
                 return Ok(rows.select(kept()).opened());
             }
@@ -103,36 +110,53 @@ fn is_timestamp(value: Value) -> bool {
     }
 }
 
-fn note<'t>(
-    keys: &mut HashMap<&'t str, Seen>,
-    key: &'t str,
-    ty: Type,
-    are_timestamps: impl FnOnce() -> bool,
-) {
-    let seen = keys.entry(key).or_insert(Seen { ty, are_timestamps: true });
-    *seen = Seen {
-        ty: if seen.ty == ty { ty } else { Type::Dynamic },
-        are_timestamps: seen.are_timestamps && are_timestamps(),
-    };
+fn note(keys: &mut HashMap<String, Seen>, key: &str, ty: Type, are_timestamps: impl FnOnce() -> bool) {
+    match keys.get_mut(key) {
+        Some(seen) => {
+            seen.ty = if seen.ty == ty { ty } else { Type::Dynamic };
+            seen.are_timestamps = seen.are_timestamps && are_timestamps();
+        }
+        None => _ = keys.insert(key.into(), Seen { ty, are_timestamps: are_timestamps() }),
+    }
+}
+
+/// Notes the values of a key that has a column of its own. The first usually says all.
+fn note_field(keys: &mut HashMap<String, Seen>, key: &str, values: &Column) {
+    let first = values.validity().map_or(0, |present| present.leading_zeros());
+    if first == values.len() {
+        return;
+    }
+    let sample = values.slice(first, 1);
+    let value = sample.get(0);
+    let is_telling = (values.scalars().is_some() || value.ty() == Type::Dynamic) && !is_timestamp(value);
+    for value in if is_telling { sample.clone() } else { values.used_values() }.iter() {
+        if !value.is_null() {
+            note(keys, key, value.ty(), || is_timestamp(value));
+        }
+    }
 }
 
 /// The keys that have a value somewhere, in order, each with the type of its values.
-fn survey<'t>(table: &'t Table, bags: usize, control: &Control) -> Result<Vec<(&'t str, Type)>> {
-    let surveys = parallel::map(table.batches.iter().collect(), |batch: &'t Batch| {
+fn survey(table: &Table, bags: usize, control: &Control) -> Result<Vec<(String, Type)>> {
+    let surveys = parallel::map(table.batches.iter().collect(), |batch: &Batch| {
         control.check()?;
-        let mut keys = HashMap::default();
-        let entries = batch.columns()[bags].iter().filter_map(Value::as_bag).flat_map(|bag| bag.iter());
+        let (bags, mut keys) = (&batch.columns()[bags], HashMap::default());
+        let outlines = bags.outlines().used_values();
+        let entries = outlines.iter().filter_map(Value::as_bag).flat_map(|bag| bag.iter());
         for (key, value) in entries.filter(|(_, value)| !value.is_null()) {
             note(&mut keys, key, value.ty(), || is_timestamp(value));
+        }
+        if let Some(Shreds::Bags { fields, .. }) = bags.shreds() {
+            fields.iter().for_each(|(key, field)| note_field(&mut keys, key, &bags.with_results(field)));
         }
         Ok(keys)
     });
     let mut keys = HashMap::default();
     for (key, seen) in surveys.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten() {
-        note(&mut keys, key, seen.ty, || seen.are_timestamps);
+        note(&mut keys, &key, seen.ty, || seen.are_timestamps);
     }
     let typed =
-        |(key, seen): (&'t str, Seen)| (key, if seen.are_timestamps { Type::Datetime } else { seen.ty });
+        |(key, seen): (String, Seen)| (key, if seen.are_timestamps { Type::Datetime } else { seen.ty });
     let mut keys: Vec<_> = keys.into_iter().map(typed).collect();
     keys.sort_unstable();
     Ok(keys)

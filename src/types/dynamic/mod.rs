@@ -7,6 +7,7 @@
 
 mod json;
 mod read;
+pub mod split;
 mod surrogates;
 mod write;
 
@@ -39,6 +40,8 @@ mod tag {
     pub const PACKED_REALS: u8 = 15;
     pub const PACKED_DATETIMES: u8 = 16;
     pub const PACKED_TIMESPANS: u8 = 17;
+    /// Only in a shape: the number of the field that has this value. It reads as null.
+    pub const FIELD: u8 = 18;
 }
 
 /// A container's tag, size and count.

@@ -19,7 +19,7 @@ pub(super) fn split_first(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
     let size = match *bytes.first()? {
         tag::SHORT_STRING => 2 + usize::from(*bytes.get(1)?),
         tag::NULL | tag::FALSE | tag::TRUE => 1,
-        tag::SMALL_LONG => 5,
+        tag::SMALL_LONG | tag::FIELD => 5,
         tag::LONG | tag::REAL | tag::DATETIME | tag::TIMESPAN => 9,
         tag::DECIMAL | tag::GUID => 17,
         tag::STRING => 5 + size_at(bytes, 1)?,
@@ -52,7 +52,7 @@ fn try_decode(bytes: &[u8]) -> Option<Value<'_>> {
         tag::REAL => Value::Real(f64::from_le_bytes(bytes_at(bytes, 1)?)),
         tag::DATETIME => Value::Datetime(Datetime(long()?)),
         tag::TIMESPAN => Value::Timespan(Timespan(long()?)),
-        tag::DECIMAL => Value::Decimal(Decimal::from_bits(i128::from_le_bytes(bytes_at(bytes, 1)?))),
+        tag::DECIMAL => Value::Decimal(Decimal::from_le_bytes(bytes_at(bytes, 1)?)?),
         tag::GUID => Value::Guid(Guid::from_bytes(bytes_at(bytes, 1)?)),
         tag::BAG if bytes.len() >= HEADER => Value::Bag(Bag(bytes)),
         tag::ARRAY..=tag::PACKED_TIMESPANS if bytes.len() >= HEADER => Value::Array(Array(bytes)),

@@ -24,7 +24,7 @@ pub fn encode(value: Value, out: &mut Vec<u8>) {
             Err(_) => put(tag::LONG, &value.to_le_bytes()),
         },
         Value::Real(value) => put(tag::REAL, &value.to_le_bytes()),
-        Value::Decimal(value) => put(tag::DECIMAL, &value.to_bits().to_le_bytes()),
+        Value::Decimal(value) => put(tag::DECIMAL, &value.to_le_bytes()),
         Value::Datetime(value) => put(tag::DATETIME, &value.0.to_le_bytes()),
         Value::Timespan(value) => put(tag::TIMESPAN, &value.0.to_le_bytes()),
         Value::Guid(value) => put(tag::GUID, value.as_bytes()),
@@ -41,7 +41,7 @@ pub fn encode(value: Value, out: &mut Vec<u8>) {
 }
 
 #[inline]
-fn append(bytes: &[u8], out: &mut Vec<u8>) {
+pub(super) fn append(bytes: &[u8], out: &mut Vec<u8>) {
     claim_growth(out.len(), out.capacity(), bytes.len());
     out.extend_from_slice(bytes);
 }
@@ -72,14 +72,14 @@ pub(super) fn repeat(item: Value, count: usize) -> Vec<u8> {
     bytes
 }
 
-struct Container<'b> {
-    out: &'b mut Vec<u8>,
+pub(super) struct Container<'b> {
+    pub out: &'b mut Vec<u8>,
     start: usize,
-    count: usize,
+    pub count: usize,
 }
 
 impl<'b> Container<'b> {
-    fn open(tag: u8, out: &'b mut Vec<u8>) -> Container<'b> {
+    pub fn open(tag: u8, out: &'b mut Vec<u8>) -> Container<'b> {
         let start = out.len();
         out.extend_from_slice(&[tag, 0, 0, 0, 0, 0, 0, 0, 0]);
         Container { out, start, count: 0 }
@@ -89,7 +89,7 @@ impl<'b> Container<'b> {
         &self.out[self.start + HEADER..]
     }
 
-    fn close(&mut self) {
+    pub fn close(&mut self) {
         let size = (self.out.len() - self.start) as u32;
         self.out[self.start + 1..][..4].copy_from_slice(&size.to_le_bytes());
         self.out[self.start + 5..][..4].copy_from_slice(&(self.count as u32).to_le_bytes());
@@ -120,7 +120,7 @@ impl<'b> ArrayWriter<'b> {
     }
 
     /// Where the next item's bytes go.
-    pub(super) fn slot(&mut self) -> &mut Vec<u8> {
+    pub(in crate::types) fn slot(&mut self) -> &mut Vec<u8> {
         self.0.count += 1;
         self.0.out
     }

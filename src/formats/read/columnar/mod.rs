@@ -117,11 +117,14 @@ impl Reader for ColumnarFile {
             Some(Predicate { column: *wanted.iter().find(is_tested)?, ..predicate.clone() })
         };
         let predicates = demand.predicates.iter().filter_map(on_stored).collect();
+        let paths_of =
+            |&index: &usize| Some((index, demand.paths.get(&targets.columns[index]?.position)?.clone()));
+        let paths = wanted.iter().filter_map(paths_of).collect();
         let deliver =
             Box::new(move |decoded: Decoded, emit: Emit| self.emit(decoded, &targets, control, emit));
         let input = self.input.seekable(control)?;
         let unpacked_bytes = if self.input.is_sequential() { input.size() as usize } else { 0 };
-        let scan = Arc::new(Scan { input, unpacked_bytes, control, wanted, deliver });
+        let scan = Arc::new(Scan { input, unpacked_bytes, control, wanted, paths, deliver });
         match &self.contents {
             Contents::Parquet(file) => file.scan(scan, predicates, demand.limit),
             Contents::Ipc(file) => file.scan(scan),

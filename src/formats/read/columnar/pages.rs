@@ -33,12 +33,13 @@ pub(super) fn reader(
     group: &RowGroupMetaData,
     column: &ParquetColumn,
     field: Field,
+    leaves: &[usize],
     batch_rows: usize,
 ) -> Result<ParquetRecordBatchReader, Damaged> {
     let chunks = column.chunks(group);
     chunks.iter().for_each(|chunk| claim(value_bytes(chunk.column_descr_ptr()).saturating_mul(batch_rows)));
-    let levels =
-        parquet_to_arrow_field_levels(&column.schema, ProjectionMask::all(), Some(&vec![field].into()))?;
+    let mask = ProjectionMask::leaves(&column.schema, leaves.iter().copied());
+    let levels = parquet_to_arrow_field_levels(&column.schema, mask, Some(&vec![field].into()))?;
     let source = ColumnInGroup { stored, metadata, group, chunks };
     Ok(ParquetRecordBatchReader::try_new_with_row_groups(&levels, &source, batch_rows, None)?)
 }

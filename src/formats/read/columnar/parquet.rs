@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use ::parquet::file::metadata::{FooterTail, ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData};
 use ::parquet::file::statistics::Statistics;
+use arrow_array::RecordBatchReader;
 use polars_arrow::array::{Array, PrimitiveArray};
 use polars_arrow::datatypes::ArrowDataType as Arrow;
 
@@ -82,7 +83,7 @@ impl ParquetFile {
         });
         Ok(Stream::new(needed.map(move |(first_row, group)| {
             let share = scan.unpacked_bytes / self.metadata.num_row_groups();
-            let (scan, bytes) = (scan.clone(), self.decoded_bytes(group, &scan.wanted).saturating_add(share));
+            let (scan, bytes) = (scan.clone(), self.decoded_bytes(group, &scan).saturating_add(share));
             let task = Task::new(move |emit| self.read_group(&scan, group, first_row, limit, emit));
             Ok(task.holding(bytes.min(u32::MAX as usize)))
         })))
@@ -99,15 +100,20 @@ impl ParquetFile {
         let Scan { input, control, .. } = scan;
         let stored = input.stored().map_err(|error| input.failed(&error))?;
         let wanted_rows = rows_of(group).min(limit.unwrap_or(usize::MAX));
-        let row_bytes = (self.decoded_bytes(group, &scan.wanted) / rows_of(group)).max(1);
+        let row_bytes = (self.decoded_bytes(group, scan) / rows_of(group)).max(1);
         let fitting_rows = (control.buffer_bytes() / row_bytes).max(LEAST_BATCH_ROWS);
         let batch_rows = fitting_rows.min(control.batch_rows).min(wanted_rows).max(1);
         let (mut fields, mut readers) = (Vec::new(), Vec::new());
-        for column in scan.wanted.iter().map(|&index| &self.columns[index]) {
+        for (column, leaves) in self.read_by(scan) {
             guarded(input, Some(column.name()), || {
                 let field = column.field_in(group).ok_or(Damaged)?;
-                fields.push(bridge::field_from_file(&field).ok_or(Damaged)?);
-                readers.push(pages::reader(&stored, &self.metadata, group, column, field, batch_rows)?);
+                let reader =
+                    pages::reader(&stored, &self.metadata, group, column, field, &leaves, batch_rows)?;
+                fields.push(
+                    bridge::field_from_file(reader.schema().fields().first().ok_or(Damaged)?)
+                        .ok_or(Damaged)?,
+                );
+                readers.push(reader);
                 Ok(())
             })?;
         }
@@ -130,9 +136,18 @@ impl ParquetFile {
         Ok(())
     }
 
+    /// The columns that a scan reads, each with the leaves that it needs.
+    fn read_by(&self, scan: &Scan) -> impl Iterator<Item = (&ParquetColumn, Vec<usize>)> {
+        scan.wanted
+            .iter()
+            .map(|index| (&self.columns[*index], self.columns[*index].leaves_at(scan.paths.get(index))))
+    }
+
     /// An estimate, from the footer's figures.
-    fn decoded_bytes(&self, group: &RowGroupMetaData, wanted: &[usize]) -> usize {
-        let chunks = wanted.iter().flat_map(|&index| self.columns[index].chunks(group));
+    fn decoded_bytes(&self, group: &RowGroupMetaData, scan: &Scan) -> usize {
+        let chunks = (self.read_by(scan)).flat_map(|(column, leaves)| {
+            leaves.into_iter().filter_map(|leaf| column.chunks(group).get(leaf))
+        });
         let sizes = chunks
             .map(|chunk| chunk.uncompressed_size().saturating_add(chunk.num_values().saturating_mul(8)));
         sizes.map(|size| size.max(0) as usize).fold(0, usize::saturating_add)

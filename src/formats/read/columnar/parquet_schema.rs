@@ -11,6 +11,7 @@ use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor, Type as ParquetTyp
 
 use crate::formats::arrow::{EXTENSION_KEY, TYPE_KEY, UUID_EXTENSION};
 use crate::formats::read::input::guard::{Damaged, require};
+use crate::source::{Path, Step};
 use crate::types::{MAX_JSON_DEPTH, Type};
 
 pub(super) struct ParquetColumn {
@@ -60,6 +61,18 @@ impl ParquetColumn {
         group.columns().get(self.leaves.clone()).unwrap_or_default()
     }
 
+    /// The positions among its leaves of those that reading `paths` needs, or of all.
+    pub fn leaves_at(&self, paths: Option<&Vec<Path>>) -> Vec<usize> {
+        let mut is_needed = Vec::new();
+        match (&self.field, paths) {
+            (Some(field), Some(paths)) => {
+                mark_leaves(field, &Vec::from_iter(paths.iter().map(|path| &path[..])), &mut is_needed)
+            }
+            _ => is_needed.resize(self.leaves.len(), true),
+        }
+        (0..is_needed.len()).filter(|&leaf| is_needed[leaf]).collect()
+    }
+
     /// Strings that a row group stores as codes stay codes.
     pub fn field_in(&self, group: &RowGroupMetaData) -> Option<Field> {
         let mut chunks = self.chunks(group).iter();
@@ -69,6 +82,29 @@ impl ParquetColumn {
             let keeps_codes = is_coded(chunks.next()?) && is_text && leaf.extension_type_name().is_none();
             Some(if keeps_codes { leaf.clone().with_data_type(coded()) } else { leaf.clone() })
         })
+    }
+}
+
+/// Adds whether each of a field's leaves lies on one of the `paths`.
+fn mark_leaves(field: &Field, paths: &[&[Step]], is_needed: &mut Vec<bool>) {
+    let (first, is_list) = (is_needed.len(), matches!(field.data_type(), DataType::List(_)));
+    let is_map = matches!(field.data_type(), DataType::Map(..));
+    let mut descend = |child: &Field| {
+        let onward = paths.iter().filter_map(|path| match path {
+            [Step::Index(_) | Step::Items, rest @ ..] if is_list => Some(rest),
+            [Step::Key(key), rest @ ..] if !is_map => (!is_list && **key == **child.name()).then_some(rest),
+            _ => Some(&[][..]),
+        });
+        mark_leaves(child, &onward.collect::<Vec<_>>(), is_needed);
+    };
+    match field.data_type() {
+        DataType::List(child) | DataType::Map(child, _) => descend(child),
+        DataType::Struct(children) => children.iter().for_each(|child| descend(child)),
+        _ => is_needed.push(false),
+    }
+    // Even where a path finds nothing, it takes a leaf to know a list's length.
+    if !paths.is_empty() && !is_needed[first..].contains(&true) {
+        is_needed.iter_mut().skip(first).take(1).for_each(|is_needed| *is_needed = true);
     }
 }
 

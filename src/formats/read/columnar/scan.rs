@@ -1,11 +1,14 @@
 //! What passes between a scan and the decoder of either format.
 
+use std::collections::HashMap;
+
 use arrow_array::ArrayRef;
 use polars_arrow::datatypes::Field;
 
 use crate::error::Result;
 use crate::formats::read::input::Input;
 use crate::runtime::Control;
+use crate::source::Path;
 use crate::stream::Emit;
 
 type Deliver<'a> = dyn Fn(Decoded, Emit) -> Result<()> + Send + Sync + 'a;
@@ -18,6 +21,8 @@ pub(super) struct Scan<'a> {
     pub control: &'a Control,
     /// Positions among the stored columns, in rising order.
     pub wanted: Vec<usize>,
+    /// Of those that are listed here, only these paths are read.
+    pub paths: HashMap<usize, Vec<Path>>,
     pub deliver: Box<Deliver<'a>>,
 }
 

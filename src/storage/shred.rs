@@ -1,0 +1,131 @@
+//! Takes an extent's dynamic values apart: those that repeat become codes, and frequent keys become columns.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use indexmap::IndexMap;
+use polars_arrow::bitmap::Bitmap;
+
+use super::blob::variable_column;
+use crate::keys::Interner;
+use crate::types::{Column, ColumnBuilder, Shreds, Type, pack_bits, same_bytes, split};
+
+pub const MOST_DEPTH: usize = 12;
+const MOST_FIELDS: usize = 256;
+/// A field takes four bytes in every row, so a key must be in one row of this many.
+const RAREST_KEY: usize = 16;
+/// So many values show which keys are frequent, and whether values repeat at all.
+const SAMPLE: usize = 1024;
+
+/// The same values. The column is flat.
+pub fn shred(column: Column) -> Column {
+    let values = column.values().encoded().map(|encoded| Vec::from_iter(encoded.values_iter()));
+    values.and_then(|values| coded(&values, 0)).unwrap_or(column)
+}
+
+fn coded(values: &[&[u8]], depth: usize) -> Option<Column> {
+    match distinct(values) {
+        Some((distinct, codes)) => Some(taken_apart(&distinct, depth)?.coded(codes.into(), false)),
+        None => taken_apart(values, depth),
+    }
+}
+
+/// The distinct values and each one's code, unless there are too many to pay.
+fn distinct<'v>(values: &[&'v [u8]]) -> Option<(Vec<&'v [u8]>, Vec<u32>)> {
+    let (mut interner, mut distinct) = (Interner::default(), Vec::new());
+    let mut codes = Vec::with_capacity(values.len());
+    for &value in values {
+        let code = interner.intern(value, 0..value.len());
+        if code as usize == distinct.len() {
+            distinct.push(value);
+            let never_repeats = codes.len() >= SAMPLE && distinct.len() > codes.len() - codes.len() / 64;
+            if never_repeats || 2 * distinct.len() > values.len() {
+                return None;
+            }
+        }
+        codes.push(code);
+    }
+    Some((distinct, codes))
+}
+
+fn taken_apart(values: &[&[u8]], depth: usize) -> Option<Column> {
+    let nested = || arrays(values, depth).or_else(|| bags(values, depth));
+    (depth < MOST_DEPTH).then(nested).flatten().or_else(|| scalars(values)).or_else(|| plain(values))
+}
+
+fn plain(values: &[&[u8]]) -> Option<Column> {
+    let (mut offsets, mut bytes) = (vec![0], Vec::with_capacity(values.iter().map(|it| it.len()).sum()));
+    for value in values {
+        bytes.extend_from_slice(if split::is_null(value) { &[] } else { value });
+        offsets.push(bytes.len() as i64);
+    }
+    variable_column(Type::Dynamic, offsets, bytes.into(), presence(values))
+}
+
+fn presence(values: &[&[u8]]) -> Option<Bitmap> {
+    Some(pack_bits(values, |value| !split::is_null(value))).filter(|it| it.unset_bits() > 0)
+}
+
+fn scalars(values: &[&[u8]]) -> Option<Column> {
+    let ty = values.iter().map(|value| split::decode(value)).find(|value| !value.is_null())?.ty();
+    let mut decoded = values.iter().map(|value| split::decode(value));
+    let mut out = ColumnBuilder::with_capacity(ty, values.len());
+    let is_uniform = ty != Type::Dynamic
+        && decoded.all(|value| {
+            out.push(value);
+            value.is_null() || value.ty() == ty
+        });
+    is_uniform.then(|| out.finish().as_parts())
+}
+
+fn arrays(values: &[&[u8]], depth: usize) -> Option<Column> {
+    let (mut spans, mut items) = (Vec::new(), Vec::new());
+    for value in values {
+        let start = items.len();
+        if !split::is_null(value) {
+            items.extend(split::items(value)?);
+        }
+        spans.push(Shreds::span(start..items.len()));
+    }
+    let spans = Column::from_vec(Type::Long, spans, presence(values));
+    (!items.is_empty()).then_some(())?;
+    Some(Column::shredded(Shreds::Arrays { spans, items: coded(&items, depth + 1)? }))
+}
+
+/// In the order in which they appear.
+fn frequent_keys<'v>(values: &[&'v [u8]]) -> Vec<&'v [u8]> {
+    let sample = values.iter().step_by(values.len().div_ceil(SAMPLE).max(1));
+    let mut counts = IndexMap::<_, usize, foldhash::fast::RandomState>::default();
+    let least = (sample.len() / RAREST_KEY).max(2);
+    for (key, _) in sample.filter_map(|value| split::entries(value)).flatten() {
+        *counts.entry(key).or_default() += 1;
+    }
+    counts.into_iter().filter(|(_, count)| *count >= least).map(|(key, _)| key).take(MOST_FIELDS).collect()
+}
+
+fn bags(values: &[&[u8]], depth: usize) -> Option<Column> {
+    let keys = Some(frequent_keys(values)).filter(|keys| !keys.is_empty())?;
+    let numbers: HashMap<&[u8], usize> = keys.iter().copied().zip(0..).collect();
+    crate::runtime::memory::claim(keys.len() * size_of_val(values));
+    let mut fields = vec![vec![&[][..]; values.len()]; keys.len()];
+    let (mut shapes, mut shape, mut codes) =
+        (Interner::default(), Vec::new(), Vec::with_capacity(values.len()));
+    for (row, value) in values.iter().enumerate() {
+        // Bags mostly repeat the order of their keys.
+        let mut next = 0;
+        shape.clear();
+        split::write_shape(value, &mut shape, |key, value| {
+            let is_next = keys.get(next).is_some_and(|expected| same_bytes(expected, key));
+            let field = if is_next { next } else { *numbers.get(key)? };
+            (fields[field][row], next) = (value, field + 1);
+            Some(field)
+        });
+        codes.push(shapes.intern(&shape, 0..shape.len()));
+    }
+    let shapes = plain(&Vec::from_iter(shapes.iter()))?.coded(codes.into(), false);
+    let field = |(key, values): (&[u8], Vec<&[u8]>)| {
+        Some((Arc::from(str::from_utf8(key).ok()?), coded(&values, depth + 1)?))
+    };
+    let fields = keys.into_iter().zip(fields).map(field).collect::<Option<_>>()?;
+    Some(Column::shredded(Shreds::Bags { shapes, fields }))
+}
