@@ -24,6 +24,8 @@ pub struct Version {
     size: u64,
     modified: Option<SystemTime>,
     fingerprint: u64,
+    /// When it last changed in any way, unless that was so lately that another change could have the same time.
+    changed: Option<SystemTime>,
 }
 
 /// The time of birth tells apart two files that had one inode in turn.
@@ -53,7 +55,14 @@ impl Version {
             size: metadata.len(),
             modified: metadata.modified().ok(),
             fingerprint: fingerprint(&file, metadata.len())?,
+            changed: change_time(&metadata).filter(has_passed),
         }))
+    }
+
+    /// Whether the file surely has not changed between this version and a `later` one.
+    pub fn is_still(&self, later: &Version) -> bool {
+        let marks = |it: &Version| (it.identity, it.size, it.modified, it.changed, it.fingerprint);
+        self.changed.is_some() && self.path == later.path && marks(self) == marks(later)
     }
 
     pub fn size(&self) -> u64 {
@@ -132,6 +141,26 @@ fn changed(how: &'static str) -> io::Error {
 /// Whether an error that came through a decoder is about the file, and not about the bytes in it.
 pub fn is_read_failure(error: &io::Error) -> bool {
     error.raw_os_error().is_some() || error.get_ref().is_some_and(|cause| cause.is::<Changed>())
+}
+
+/// Unlike the time of modification, a program cannot set this one back.
+#[cfg(unix)]
+fn change_time(metadata: &Metadata) -> Option<SystemTime> {
+    use std::os::unix::fs::MetadataExt;
+    let since = Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
+    SystemTime::UNIX_EPOCH.checked_add(since)
+}
+
+#[cfg(not(unix))]
+fn change_time(metadata: &Metadata) -> Option<SystemTime> {
+    metadata.modified().ok()
+}
+
+/// Whether the file system's clock has moved on from `time`. Some tick only every two seconds.
+fn has_passed(time: &SystemTime) -> bool {
+    let is_coarse =
+        time.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|since| since.subsec_nanos() % 10_000_000 == 0);
+    time.elapsed().is_ok_and(|age| age > Duration::from_millis(if is_coarse { 2000 } else { 20 }))
 }
 
 fn fingerprint(file: &File, size: u64) -> io::Result<u64> {

@@ -6,7 +6,8 @@ mod setting;
 mod write;
 
 pub use read::{
-    ByPosition, FileSpec, Header, OpenFiles, ReadOptions, Template, check_source_column, read_inline,
+    ByPosition, FileMemory, FileSpec, Header, OpenFiles, ReadOptions, Template, check_source_column,
+    read_inline,
 };
 pub use write::{
     ExportFormat, ExportOptions, Exported, export, write_csv, write_json_lines, write_json_response,

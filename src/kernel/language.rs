@@ -34,6 +34,7 @@ impl Language {
         let session = match self.session.take() {
             Some(session) => session,
             None => Session::open(Options { path: self.database.clone(), ..Options::default() })
+                .map(Session::remembering_files)
                 .map_err(|error| error.hint("the environment variable KQLITE_DB names this database"))?,
         };
         Ok(self.session.insert(session))

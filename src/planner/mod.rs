@@ -179,6 +179,11 @@ impl<'a> Planner<'a> {
         }
     }
 
+    /// For a result that may depend on the type of a column that is never read.
+    fn depend_on_all_types(&self) {
+        self.data.inspect(|data| data.files().check_all_types());
+    }
+
     /// The first cell of a plan that has one column.
     fn first_cell(&mut self, plan: &Plan) -> Result<Expr> {
         self.watch_columns(plan, &plan.column(0))?;

@@ -29,6 +29,7 @@ impl Planner<'_> {
         subjects: impl IntoIterator<Item = S>,
         bind: impl Fn(&mut Self, S) -> Result<Expr>,
     ) -> Result<Vec<Option<Expr>>> {
+        self.depend_on_all_types();
         let (mut conditions, mut misfit) = (Vec::new(), None);
         for subject in subjects {
             conditions.push(match self.handling(Handled::Misfits, |planner| bind(planner, subject)) {

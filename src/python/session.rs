@@ -42,7 +42,7 @@ impl PySession {
         let libraries = libraries.iter().map(|path| local_path(path)).collect::<Result<Vec<_>>>()?;
         wait_for(py, move |control| {
             let library = Arc::new(Library::load(&libraries, control)?);
-            let session = Session::open(options)?.with_library(library);
+            let session = Session::open(options)?.with_library(library).remembering_files();
             Ok(PySession(Arc::new(SharedSession::new(session)), control.take_notices()))
         })
     }

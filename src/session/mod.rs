@@ -21,7 +21,7 @@ use std::sync::{Arc, Mutex};
 
 use crate::error::Result;
 use crate::file::FileAccess;
-use crate::formats::OpenFiles;
+use crate::formats::{FileMemory, OpenFiles};
 use crate::runtime::{Control, lock};
 use crate::storage::{Database, Transaction};
 use crate::types::Schema;
@@ -35,6 +35,7 @@ pub struct Session {
     changing: Mutex<()>,
     dialect: Dialect,
     files: FileAccess,
+    file_memory: Option<Arc<FileMemory>>,
     library: Arc<Library>,
     kept: Mutex<kept::Kept>,
 }
@@ -52,6 +53,7 @@ impl Session {
             changing: Mutex::default(),
             dialect,
             files,
+            file_memory: None,
             library: Arc::default(),
             kept: Mutex::default(),
         }
@@ -60,6 +62,11 @@ impl Session {
     /// Its definitions are never written to the database.
     pub fn with_library(self, library: Arc<Library>) -> Session {
         Session { library, ..self }
+    }
+
+    /// For a session that outlasts one question: its queries remember the types and columns of unchanged text files.
+    pub fn remembering_files(self) -> Session {
+        Session { file_memory: Some(Arc::default()), ..self }
     }
 
     fn database(&self) -> Database {

@@ -84,30 +84,31 @@ impl Session {
         started: Instant,
     ) -> Result<Vec<Output>> {
         let control = script.request.control;
-        let mut outputs = self.open_files().guessing(control, |files| {
-            let snapshot = self.database().snapshot(control);
-            let planned = script.planning(&snapshot, files, |planner| {
-                let results = planner.query(query, &script.source)?;
-                Ok((results, display_rows(planner)?, planner.blind_spots.clone()))
-            });
-            let (results, display_rows, blind_spots) =
-                planned.map_err(|error| script.with_other_errors(error, &snapshot, files, statement))?;
-            // From here on, a file stays locked only if the query reads one of its tables.
-            let read_zoned = snapshot.read_zoned().clone();
-            drop(snapshot);
-            let of_planning = control.take_notices();
-            let output = |Planned { name, plan, render }| {
-                let output = Output::new(OutputKind::Rows, engine::run(&plan, control)?);
-                let notices = [of_planning.clone(), control.take_notices()].concat();
-                let (name, elapsed) = (name.unwrap_or(output.name), started.elapsed());
-                let is_zoned = read_zoned.load(Relaxed) || script.request.has_read_zoned();
-                Ok(Output { name, render, notices, elapsed, display_rows, is_zoned, ..output })
-            };
-            let mut outputs = results.into_iter().map(output).collect::<Result<Vec<_>>>()?;
-            let coverage = blind_spots.report(control)?;
-            outputs.iter_mut().for_each(|output| output.coverage = coverage.clone());
-            Ok(outputs)
-        })?;
+        let mut outputs =
+            self.open_files().remembering(self.file_memory.clone()).guessing(control, |files| {
+                let snapshot = self.database().snapshot(control);
+                let planned = script.planning(&snapshot, files, |planner| {
+                    let results = planner.query(query, &script.source)?;
+                    Ok((results, display_rows(planner)?, planner.blind_spots.clone()))
+                });
+                let (results, display_rows, blind_spots) =
+                    planned.map_err(|error| script.with_other_errors(error, &snapshot, files, statement))?;
+                // From here on, a file stays locked only if the query reads one of its tables.
+                let read_zoned = snapshot.read_zoned().clone();
+                drop(snapshot);
+                let of_planning = control.take_notices();
+                let output = |Planned { name, plan, render }| {
+                    let output = Output::new(OutputKind::Rows, engine::run(&plan, control)?);
+                    let notices = [of_planning.clone(), control.take_notices()].concat();
+                    let (name, elapsed) = (name.unwrap_or(output.name), started.elapsed());
+                    let is_zoned = read_zoned.load(Relaxed) || script.request.has_read_zoned();
+                    Ok(Output { name, render, notices, elapsed, display_rows, is_zoned, ..output })
+                };
+                let mut outputs = results.into_iter().map(output).collect::<Result<Vec<_>>>()?;
+                let coverage = blind_spots.report(control)?;
+                outputs.iter_mut().for_each(|output| output.coverage = coverage.clone());
+                Ok(outputs)
+            })?;
         // These are about the query's tables and files, so they bear on all its results.
         let notices = control.take_notices();
         for output in &mut outputs {

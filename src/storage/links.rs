@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use super::cache::Cache;
+use super::cache::{Cache, new_cache};
 use super::catalog::Catalog;
 use super::link::{Link, SqlTransaction};
 use super::saved::SavedFile;
@@ -68,7 +68,7 @@ impl Links {
             idle: Mutex::default(),
             published: Arc::new(Mutex::new(empty)).into(),
             saved: Mutex::default(),
-            cache: Cache::new(),
+            cache: new_cache(),
             holders: Arc::default(),
             has_connected: false.into(),
         }

@@ -2,6 +2,7 @@
 
 mod batch;
 mod builder;
+mod cache;
 mod column;
 mod convert;
 mod datetime;
@@ -20,6 +21,7 @@ mod value;
 
 pub use batch::{Batch, Table};
 pub use builder::{ColumnBuilder, text_array};
+pub use cache::ColumnCache;
 pub use column::{Column, Layout, Native, Scalar, Values};
 pub use convert::{parse_bool, parse_guid, parse_long, parse_real};
 pub use datetime::Datetime;
@@ -34,7 +36,7 @@ pub use loose_names::LooseNames;
 pub use memo::DictionaryMemo;
 pub use schema::{Field, Provenance, Schema, Type};
 pub use shredded::{Shredded, Shreds, ranges};
-pub use simd::{prefetch, same_bytes, vectorized};
+pub use simd::{Block, inside_quotes, prefetch, same_bytes, vectorized};
 pub use text::{push_claimed, quote_name, quote_string, write_real};
 pub use timespan::Timespan;
 pub use uuid::Uuid as Guid;

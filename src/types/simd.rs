@@ -1,5 +1,8 @@
 //! Helpers for the innermost loops.
 
+use fearless_simd::prelude::*;
+use fearless_simd::u8x64;
+
 /// Runs `work` with AVX2 where there is any. Baseline x86-64 cannot even compare 64-bit lanes, which
 /// makes filters and `top` several times slower. Mark the closure `#[inline(always)]`.
 #[inline(always)]
@@ -50,4 +53,44 @@ pub fn prefetch<T>(items: &[T], index: usize) {
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = (items, index);
+}
+
+/// 64 bytes of text, whose tests give a bit for each byte.
+#[derive(Clone, Copy)]
+pub struct Block<S: Simd>(u8x64<S>);
+
+impl<S: Simd> Block<S> {
+    /// The block at `start`. Past the end of the text it has spaces.
+    #[inline(always)]
+    pub fn at(simd: S, text: &[u8], start: usize) -> Block<S> {
+        let bytes = text[start..].first_chunk().copied().unwrap_or_else(|| {
+            let mut padded = [b' '; 64];
+            padded[..text.len() - start].copy_from_slice(&text[start..]);
+            padded
+        });
+        Block(bytes.simd_into(simd))
+    }
+
+    #[inline(always)]
+    pub fn equals(self, byte: u8) -> u64 {
+        self.0.simd_eq(byte).to_bitmask()
+    }
+
+    #[inline(always)]
+    pub fn is_below(self, byte: u8) -> u64 {
+        self.0.simd_lt(byte).to_bitmask()
+    }
+
+    /// With these bits set in every byte.
+    #[inline(always)]
+    pub fn with(self, bits: u8) -> Block<S> {
+        Block(self.0 | bits)
+    }
+}
+
+/// The bits from each opening quote up to its closing one. `before` is what this gave for the previous word.
+#[inline(always)]
+pub fn inside_quotes(quotes: u64, before: u64) -> u64 {
+    let odd = [1, 2, 4, 8, 16, 32].iter().fold(quotes, |odd, shift| odd ^ odd << shift);
+    odd ^ (before.cast_signed() >> 63).cast_unsigned()
 }

@@ -169,6 +169,12 @@ impl Evidence {
         self.forms == form::DATETIME && self.ambiguous.is_some() && self.has_written_dates()
     }
 
+    /// Whether the other columns' dates and numbers decide how this one is read.
+    pub fn follows_others(&self) -> bool {
+        !self.is_text()
+            && (self.ambiguous.is_some() || self.has(seen::COMMA) || self.forms == form::COMMA_NUMBER)
+    }
+
     /// Whether some value is more than text.
     pub fn suggests_type(&self) -> bool {
         self.has(seen::TEXT) && !self.is_text()

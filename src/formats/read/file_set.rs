@@ -13,11 +13,13 @@ use super::file_spec::{ByPosition, FileSpec};
 use super::grid::MOST_COLUMNS;
 use super::headed::open_if_named;
 use super::inference::Conventions;
+use super::input::Input;
 use super::naming::{NamedColumn, name_columns};
 use super::options::ReadOptions;
 use super::reader::{Reach, Reader};
 use super::reading::Reading;
 use super::registry;
+use super::remembered::Loan;
 use super::table::{Files, Part};
 use super::targets::Target;
 use super::template::Template;
@@ -25,7 +27,7 @@ use crate::error::{Error, Result};
 use crate::file::FileAccess;
 use crate::runtime::Control;
 use crate::runtime::parallel;
-use crate::types::{Field, Type};
+use crate::types::{Field, Schema, Type};
 
 pub struct FileSet {
     patterns: Vec<String>,
@@ -54,12 +56,21 @@ pub struct Header<'a> {
 
 impl FileSet {
     /// The files that `spec` matches, with evidence from the start of each.
-    pub(super) fn open(access: &FileAccess, spec: &FileSpec, control: &Control) -> Result<FileSet> {
+    pub(super) fn open(
+        access: &FileAccess,
+        spec: &FileSpec,
+        loan: Option<&Loan>,
+        control: &Control,
+    ) -> Result<FileSet> {
         let FileSpec { patterns, options, by_position, .. } = spec.clone();
+        let open = |input: &Input, declared: Option<&Schema>| {
+            let open = || registry::open(input.clone(), declared, &options, control);
+            loan.map_or_else(|| open().map(Arc::from), |loan| loan.reader(input, &options, declared, open))
+        };
         let members = open_each(access, &patterns, &options, control, |input| match &by_position {
             None => {
-                let file = registry::open(input, None, &options, control)?;
-                file.survey(Reach::Start, control).map(|()| Member::Named(file.into()))
+                let file = open(&input, None)?;
+                file.survey(Reach::Start, control).map(|()| Member::Named(file))
             }
             Some(ByPosition::UnlessNamed(schema))
                 if let Some(file) = open_if_named(&input, schema, &options, control)? =>
@@ -67,7 +78,7 @@ impl FileSet {
                 Ok(Member::Named(file.into()))
             }
             Some(ByPosition::Always(schema) | ByPosition::UnlessNamed(schema)) => {
-                Part::declared(input, schema, &options, control).map(Member::Declared)
+                Part::declared(open(&input, Some(schema))?, schema, &options, control).map(Member::Declared)
             }
         })?;
         Ok(FileSet { patterns, options, by_position, members, template: None })
@@ -116,11 +127,26 @@ impl FileSet {
         parallel::map(unsurveyed.collect(), |file| file.survey(Reach::Whole, control)).into_iter().collect()
     }
 
-    /// Whether all the evidence bears out a table that was made from part of it, and a scan of that was whole.
-    pub(super) fn confirms(&self, guess: &Files, control: &Control) -> Result<bool> {
-        self.survey_rest(control)?;
-        let has_stopped = self.named().any(|file| file.has_stopped_scan());
-        Ok(!has_stopped && self.table(control).is_ok_and(|table| table.reads_as(guess)))
+    /// Whether the evidence bears out a table that was made from part of it, and a scan of that was whole.
+    /// Unless `all_types_matter`, it is gathered only on the columns that were read.
+    pub(super) fn confirms(&self, guess: &Files, all_types_matter: bool, control: &Control) -> Result<bool> {
+        if self.named().fold(false, |any, file| any | file.has_stopped_scan()) {
+            return Ok(false);
+        }
+        let read = guess.columns_read().filter(|_| !all_types_matter);
+        let survey = |(file, read): &(&dyn Reader, Vec<bool>)| -> Result<bool> {
+            file.survey(Reach::Columns(read), control)?;
+            Ok(file
+                .columns()
+                .iter()
+                .zip(read)
+                .any(|((_, evidence), is_read)| *is_read && evidence.follows_others()))
+        };
+        let follows_others = parallel::map(read.iter().flatten().collect(), survey).into_iter();
+        if follows_others.collect::<Result<Vec<_>>>()?.contains(&true) || read.is_none() {
+            self.survey_rest(control)?;
+        }
+        Ok(self.table(control).is_ok_and(|table| table.reads_as(guess)))
     }
 
     /// Each file's columns, and all of them merged by name.

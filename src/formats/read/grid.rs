@@ -1,5 +1,7 @@
 //! Where the cells of a chunk lie. Every text format is split into this, and then read a column at a time.
 
+use std::ops::Deref;
+
 use indexmap::IndexSet;
 use jiter::Jiter;
 
@@ -93,22 +95,45 @@ pub(super) struct Grid<'a> {
     pub strays: Vec<Strays>,
 }
 
+/// The columns whose cells a pass needs. As a slice, it has those that are known before the text is split.
+#[derive(Clone, Default)]
+pub(super) struct Wanted {
+    pub places: Vec<bool>,
+    /// Of the columns that records name. `None` is all of them.
+    pub keys: Option<Names>,
+}
+
+impl Wanted {
+    pub fn has_key(&self, key: &str) -> bool {
+        self.keys.as_ref().is_none_or(|keys| keys.contains(key))
+    }
+}
+
+impl Deref for Wanted {
+    type Target = [bool];
+
+    fn deref(&self) -> &[bool] {
+        &self.places
+    }
+}
+
 pub(super) fn too_many_columns(at: usize) -> Flaw {
     Flaw::new(at, format!("there are more than {MOST_COLUMNS} columns"))
         .hint("read it with format='txt', and take what you need from `Line`")
 }
 
 fn undouble<'s>(written: &str, scratch: &'s mut String) -> &'s str {
-    scratch.clear();
-    let mut start = 0;
-    // Quotes come too thickly in JSON for a search per quote to pay.
-    for (at, byte) in written.bytes().enumerate() {
-        if byte == b'"' && at >= start {
-            scratch.push_str(&written[start..=at]);
-            start = at + 2;
-        }
+    let mut bytes = std::mem::take(scratch).into_bytes();
+    bytes.resize(written.len(), 0);
+    // Quotes come too thickly in JSON for a search per quote to pay, or a branch.
+    let (mut length, mut is_second) = (0, false);
+    for byte in written.bytes() {
+        bytes[length] = byte;
+        length += usize::from(!is_second);
+        is_second = (byte == b'"') & !is_second;
     }
-    scratch.push_str(written.get(start..).unwrap_or_default());
+    bytes.truncate(length);
+    *scratch = String::from_utf8(bytes).unwrap_or_default();
     scratch
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::grid::{Grid, Slot, Spelling};
+use super::grid::{Grid, Slot, Spelling, Wanted};
 use super::input::{Flaw, line_end};
 use super::options::ReadOptions;
 use super::reader::{Opened, Opening};
@@ -42,7 +42,7 @@ impl Records for Lines {
         Box::new(move |text, is_last| Ok(whole_lines(text, end, is_last)))
     }
 
-    fn split<'t>(&self, text: &'t str, _: &[bool]) -> Result<Grid<'t>, Flaw> {
+    fn split<'t>(&self, text: &'t str, _: &Wanted) -> Result<Grid<'t>, Flaw> {
         Ok(one_column(text, split_lines(text.as_bytes(), self.end, self.keeps_empty)))
     }
 }
@@ -58,7 +58,7 @@ impl Records for Whole {
         Box::new(|text, is_last| Ok(if is_last { text.len() } else { 0 }))
     }
 
-    fn split<'t>(&self, text: &'t str, _: &[bool]) -> Result<Grid<'t>, Flaw> {
+    fn split<'t>(&self, text: &'t str, _: &Wanted) -> Result<Grid<'t>, Flaw> {
         let whole = (!text.is_empty()).then(|| Slot::new(0, 0, text.len(), Spelling::Plain));
         Ok(one_column(text, Vec::from_iter(whole)))
     }

@@ -1,7 +1,7 @@
 //! The files that one statement reads.
 //!
 //! A column's type depends on all of its values, but the start of a file nearly always shows it. So a statement
-//! runs on that guess, and its scan gathers the rest of the evidence. If the guess was wrong, it runs again.
+//! runs on that guess, and its scan gathers the rest of the evidence on the columns that it reads. If the guess was wrong, it runs again.
 
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
@@ -9,6 +9,7 @@ use std::sync::Arc;
 use super::file_set::FileSet;
 use super::file_spec::{ByPosition, FileSpec};
 use super::options::ReadOptions;
+use super::remembered::{FileMemory, Loan};
 use super::table::Files;
 use crate::error::{ErrorKind, Result};
 use crate::file::FileAccess;
@@ -20,7 +21,9 @@ use crate::types::Schema;
 #[derive(Default)]
 pub struct OpenFiles {
     access: FileAccess,
+    loan: Option<Loan>,
     may_guess: Cell<bool>,
+    all_types_matter: Cell<bool>,
     /// Kept for a second run, which needs their evidence and could not read a pipe again.
     sets: RefCell<Vec<Arc<FileSet>>>,
     tables: RefCell<Vec<OpenTable>>,
@@ -44,6 +47,16 @@ impl OpenFiles {
         OpenFiles { access, ..OpenFiles::default() }
     }
 
+    /// Uses what earlier statements learnt of the same files, and adds to it.
+    pub fn remembering(self, memory: Option<Arc<FileMemory>>) -> OpenFiles {
+        OpenFiles { loan: memory.map(Loan::new), ..self }
+    }
+
+    /// Declares that the statement may depend on the type of a column that it does not read.
+    pub fn check_all_types(&self) {
+        self.all_types_matter.set(true);
+    }
+
     /// Takes each file's columns and types from its start, and never checks them. No query may use this.
     pub fn for_preview(access: FileAccess) -> OpenFiles {
         OpenFiles { may_guess: true.into(), ..OpenFiles::new(access) }
@@ -59,6 +72,8 @@ impl OpenFiles {
         self.may_guess.set(true);
         let outcome = work(&self);
         let was_stopped = outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Replan);
+        // A wrong guess about any column may have caused the error.
+        self.all_types_matter.update(|matter| matter || outcome.is_err());
         let outcome = if self.verdict(control)? == Verdict::Stands && !was_stopped {
             outcome?
         } else {
@@ -80,7 +95,10 @@ impl OpenFiles {
         self.may_guess.set(false);
         for OpenTable { set, files, .. } in self.tables.borrow().iter().filter(|table| table.is_guess) {
             // A file that cannot be read fails the second run, which can point at its place in the query.
-            if !set.confirms(files, control).or_else(|_| control.check().map(|()| false))? {
+            if !set
+                .confirms(files, self.all_types_matter.get(), control)
+                .or_else(|_| control.check().map(|()| false))?
+            {
                 return Ok(Verdict::RunAgain);
             }
         }
@@ -120,7 +138,7 @@ impl OpenFiles {
         if let Some(set) = opened.iter().chain(&*sets).find(|set| set.is_of(spec)) {
             return Ok(set.clone());
         }
-        let set = Arc::new(FileSet::open(&self.access, spec, control)?);
+        let set = Arc::new(FileSet::open(&self.access, spec, self.loan.as_ref(), control)?);
         sets.push(set.clone());
         opened.push(set.clone());
         Ok(set)

@@ -3,6 +3,7 @@
 use super::evidence::Evidence;
 use super::input::Input;
 use super::options::ReadOptions;
+use super::remembered::Chunks;
 use super::targets::Targets;
 use crate::error::Result;
 use crate::runtime::Control;
@@ -56,19 +57,26 @@ pub(super) trait Reader: Send + Sync {
         Ok(())
     }
 
-    /// Whether the evidence is complete.
+    /// Whether the evidence on every column is complete.
     fn is_surveyed(&self) -> bool {
         true
     }
 
-    /// Whether a scan stopped at something that the start of the input did not show.
+    /// Whether, since this was last asked, a scan stopped at something that the start of the input did not show.
     fn has_stopped_scan(&self) -> bool {
+        false
+    }
+
+    /// Has its scans keep their columns. `false` if it should not outlast its statement.
+    fn remember(&mut self, _: Chunks) -> bool {
         false
     }
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Reach {
+pub(super) enum Reach<'a> {
     Start,
+    /// Every record, for these columns.
+    Columns(&'a [bool]),
     Whole,
 }

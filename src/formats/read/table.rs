@@ -20,7 +20,8 @@ pub fn read_inline(text: &str, schema: &Schema, options: &ReadOptions) -> Result
     options.refuse_other_columns()?;
     let control = Control::default();
     let options = ReadOptions { format: options.format.or(Some("csv")), ..options.clone() };
-    let part = Part::declared(Input::of_text("inline data", text.into()), schema, &options, &control)?;
+    let file = registry::open(Input::of_text("inline data", text.into()), Some(schema), &options, &control)?;
+    let part = Part::declared(file.into(), schema, &options, &control)?;
     let files = Files::new(schema.clone(), vec![part], None)?;
     let batches = files.scan(&Demand::everything(schema), &control)?.collect(&control)?;
     Ok(Table::new(schema.clone(), batches))
@@ -31,8 +32,8 @@ pub(super) struct Files {
     parts: Vec<Part>,
     /// Whether the first column names each row's file.
     has_source: bool,
-    /// The columns that a scan has asked for.
-    read: Mutex<HashSet<usize>>,
+    /// The columns that scans have asked for, once there has been one.
+    read: Mutex<Option<HashSet<usize>>>,
 }
 
 #[derive(Clone)]
@@ -55,7 +56,16 @@ impl Files {
 
     pub fn has_read_as_text(&self, column: &str) -> bool {
         let position = self.schema.position(column).filter(|&at| self.schema[at].ty == Type::String);
-        position.is_some_and(|position| lock(&self.read).contains(&position))
+        position.is_some_and(|position| lock(&self.read).iter().any(|read| read.contains(&position)))
+    }
+
+    /// Each file, and which of its columns have been read. `None` if there has been no scan.
+    pub fn columns_read(&self) -> Option<Vec<(&dyn Reader, Vec<bool>)>> {
+        let read = lock(&self.read).clone()?;
+        let is_read = |target: &Option<Target>| target.as_ref().is_some_and(|it| read.contains(&it.position));
+        Some(
+            self.parts.iter().map(|part| (&*part.file, part.targets.iter().map(is_read).collect())).collect(),
+        )
     }
 
     /// Whether both make the same table of the same files.
@@ -67,8 +77,12 @@ impl Files {
 
 impl Part {
     /// Delimited text goes by position, and other formats by name.
-    pub fn declared(input: Input, schema: &Schema, options: &ReadOptions, control: &Control) -> Result<Part> {
-        let file = registry::open(input, Some(schema), options, control)?;
+    pub fn declared(
+        file: Arc<dyn Reader>,
+        schema: &Schema,
+        options: &ReadOptions,
+        control: &Control,
+    ) -> Result<Part> {
         let positions: foldhash::HashMap<&str, usize> = schema.names().zip(0..).collect();
         let target = |key: String| {
             let position = *positions.get(key.as_str())?;
@@ -80,7 +94,7 @@ impl Part {
             })
         };
         let targets = names_under(&*file, schema, control)?.into_iter().map(target).collect();
-        Ok(Part { file: file.into(), targets })
+        Ok(Part { file, targets })
     }
 }
 
@@ -102,7 +116,7 @@ impl Source for Files {
     }
 
     fn scan<'a>(&'a self, demand: &Demand, control: &'a Control) -> Result<Stream<'a>> {
-        lock(&self.read).extend(demand.read().map(|(column, _)| column));
+        lock(&self.read).get_or_insert_default().extend(demand.read().map(|(column, _)| column));
         let demand = Arc::new(demand.clone());
         Ok(Stream::chain(self.parts.iter().map(move |part| {
             let columns = part

@@ -1,22 +1,22 @@
 //! A file in any text format, read in chunks. The first pass over a chunk also notes the evidence on its columns.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use foldhash::HashSet;
-
 use super::evidence::Evidence;
-use super::grid::{Grid, MOST_COLUMNS, Slot, too_many_columns};
+use super::grid::{Grid, MOST_COLUMNS, Names, Slot, Wanted, too_many_columns};
 use super::input::{Chunk, Flaw, Input, utf8};
 use super::reader::{Opening, Reach, Reader};
+use super::remembered::Chunks;
 use super::strays::Tally;
-use super::survey::{Finding, Survey};
+use super::survey::{Finding, Need, Survey};
 use super::targets::{Target, Targets};
 use crate::error::{Error, Result};
 use crate::runtime::{Control, lock};
 use crate::source::Demand;
 use crate::stream::{Emit, Stream, Task};
-use crate::types::{Column, Type};
+use crate::types::{Batch, Column, Type};
 
 /// As the `cut` of [`Input::chunks`].
 pub(super) type Cut = Box<dyn FnMut(&mut [u8], bool) -> Result<usize, Flaw> + Send>;
@@ -28,6 +28,7 @@ pub(super) type Sectioner<'a> = Box<dyn FnMut(&Chunk) -> Result<Vec<Section>> + 
 pub(super) struct Section {
     pub range: Range<usize>,
     pub records: Arc<dyn Records>,
+    pub gave_notice: bool,
 }
 
 /// What is particular to one text format: where its records end, and where their cells lie.
@@ -38,8 +39,13 @@ pub(super) trait Records: Send + Sync + 'static {
     /// For one pass over the text.
     fn cutter(&self) -> Cut;
 
-    /// Of the columns that are known before the text is split, only those that are `wanted` need cells.
-    fn split<'t>(&self, text: &'t str, wanted: &[bool]) -> Result<Grid<'t>, Flaw>;
+    /// Only the columns that are `wanted` need cells.
+    fn split<'t>(&self, text: &'t str, wanted: &Wanted) -> Result<Grid<'t>, Flaw>;
+
+    /// Finds the flaws that `split` passes over, for speed.
+    fn check(&self, _text: &str) -> Result<(), Flaw> {
+        Ok(())
+    }
 
     /// Reads one column of a grid that `split` has made.
     fn column(&self, grid: &Grid, index: usize, target: &Target) -> Result<Column, Flaw> {
@@ -88,6 +94,8 @@ pub(super) struct TextFile {
     chunk_bytes: usize,
     may_use_comma: bool,
     survey: Mutex<Survey>,
+    has_stopped_scan: AtomicBool,
+    remembered: Option<Chunks>,
 }
 
 /// A chunk, and how its bytes are read.
@@ -106,35 +114,29 @@ impl Reader for TextFile {
     }
 
     fn scan<'a>(&'a self, targets: Targets<'a>, _: &Demand, control: &'a Control) -> Result<Stream<'a>> {
+        let wanted = targets.wanted();
+        let columns = || targets.columns.iter().enumerate().filter_map(|(index, it)| Some((index, (*it)?)));
+        let numbers = Vec::from_iter(
+            self.remembered
+                .iter()
+                .flat_map(|chunks| columns().map(|(index, target)| chunks.number(index, target))),
+        );
+        self.findings().begin(Some(&wanted));
+        if let Some(chunks) = self.remembered.as_ref().filter(|_| self.findings().is_complete(Some(&wanted)))
+            && let Some(chunks) = chunks.all(&numbers)
+        {
+            return Ok(recalled(chunks, targets, control));
+        }
+        let positions = Vec::from_iter(columns().map(|(_, target)| target.position));
         let tally = Tally::new(control);
-        self.tasks(&targets.wanted(), control, move |piece, emit| {
-            let needs_evidence = self.findings().lacks(piece.chunk.number);
-            let (mut batches, mut findings) = (Vec::new(), Vec::new());
-            for section in &piece.sections {
-                let mut needed = self.wanted_in(section, &targets);
-                if needs_evidence {
-                    let undecided = self.undecided_in(section);
-                    needed.iter_mut().zip(undecided).for_each(|(needed, undecided)| *needed |= undecided);
+        self.tasks(&wanted, control, move |piece, emit| {
+            let batches = self.read(piece, &targets, &tally, control)?;
+            if let Some(chunks) = &self.remembered {
+                let all = Batch::concat(targets.schema, &batches);
+                for (&number, &position) in numbers.iter().zip(&positions) {
+                    chunks.insert(number, piece.chunk.number, &all.columns()[position]);
                 }
-                let grid = self.split(piece, section, &needed)?;
-                let mut columns = vec![None; grid.columns.len()];
-                batches.push(targets.batch(grid.rows, control, |index, target| {
-                    let index = grid.keys.as_ref().map_or(Some(index), |keys| keys.get_index_of(&target.key));
-                    let Some(index) = index.filter(|&index| index < columns.len()) else { return Ok(None) };
-                    let column = section.records.column(&grid, index, target);
-                    columns[index] = Some(column.map_err(|flaw| self.locate(piece, section, flaw))?);
-                    Ok(columns[index].clone())
-                })?);
-                tally.add(&piece.chunk, &grid.strays, |flaw| self.locate(piece, section, flaw));
-                if needs_evidence {
-                    findings.push(self.finding(piece, section, grid, &columns));
-                }
-            }
-            if needs_evidence {
-                self.record(&piece.chunk, findings)?;
-                if self.has_stopped_scan() {
-                    return Err(Error::replan());
-                }
+                chunks.note_rows(piece.chunk.number, all.rows(), piece.chunk.is_last);
             }
             batches.into_iter().flat_map(|batch| batch.split(control.batch_rows)).try_for_each(emit)
         })
@@ -160,23 +162,49 @@ impl Reader for TextFile {
     }
 
     fn survey(&self, reach: Reach, control: &Control) -> Result<()> {
-        match reach {
-            _ if self.is_surveyed() => Ok(()),
-            Reach::Start => self.pieces(&[], control)?.take(1).try_for_each(|it| self.survey_piece(&it?)),
-            Reach::Whole => {
-                let tasks = self.tasks(&[], control, |piece, _| self.survey_piece(piece))?;
-                tasks.batches(control).try_for_each(|batch| batch.map(drop))
+        let read = match reach {
+            Reach::Start if self.findings().needs(0, &[]).is_none() => return Ok(()),
+            Reach::Start => {
+                return self.pieces(&[], control)?.take(1).try_for_each(|it| self.survey_piece(&it?, true));
             }
+            Reach::Columns(read) => Some(read),
+            Reach::Whole => None,
+        };
+        if self.findings().is_complete(read) {
+            return Ok(());
         }
+        self.findings().begin(read);
+        let checks = read.is_none();
+        let tasks = self.tasks(&[], control, move |piece, _| self.survey_piece(piece, checks))?;
+        tasks.batches(control).try_for_each(|batch| batch.map(drop))
     }
 
     fn is_surveyed(&self) -> bool {
-        self.findings().is_complete()
+        self.findings().is_complete(None)
     }
 
     fn has_stopped_scan(&self) -> bool {
-        self.findings().has_new_columns
+        self.has_stopped_scan.swap(false, Relaxed)
     }
+
+    fn remember(&mut self, chunks: Chunks) -> bool {
+        self.remembered = Some(chunks);
+        self.input.version().is_some()
+    }
+}
+
+/// A scan of chunks whose wanted columns are at hand.
+fn recalled<'a>(chunks: Vec<(usize, Vec<Column>)>, targets: Targets<'a>, control: &'a Control) -> Stream<'a> {
+    let targets = Arc::new(targets);
+    Stream::new(chunks.into_iter().map(move |(rows, columns)| {
+        let (targets, mut columns) = (targets.clone(), columns.into_iter());
+        Ok(Task::new(move |emit| {
+            targets
+                .batch(rows, control, |_, _| Ok(columns.next()))?
+                .split(control.batch_rows)
+                .try_for_each(emit)
+        }))
+    }))
 }
 
 impl TextFile {
@@ -190,7 +218,8 @@ impl TextFile {
             control.batch_rows.saturating_mul(32).min(control.buffer_bytes().clamp(8 << 10, 8 << 20) / 4);
         let may_use_comma =
             options.decimal_comma == Some(true) || matches!(records.delimited(), Some((b';' | b'\t', _)));
-        TextFile { input, records: Arc::new(records), chunk_bytes, may_use_comma, survey: survey.into() }
+        let (records, survey, has_stopped_scan) = (Arc::new(records), survey.into(), false.into());
+        TextFile { input, records, chunk_bytes, may_use_comma, survey, has_stopped_scan, remembered: None }
     }
 
     /// The same file, before any scan of it, with its records split another way.
@@ -203,7 +232,7 @@ impl TextFile {
         for piece in self.pieces(&[], control)? {
             let piece = piece?;
             for section in &piece.sections {
-                if let Some(found) = find(&self.split(&piece, section, &[])?) {
+                if let Some(found) = find(&self.split(&piece, section, &Wanted::default(), true)?) {
                     return Ok(Some(found));
                 }
             }
@@ -230,34 +259,61 @@ impl TextFile {
         })))
     }
 
-    fn wanted_in(&self, section: &Section, targets: &Targets) -> Vec<bool> {
-        let Some(keys) = section.keys() else { return targets.wanted() };
-        let wanted: HashSet<&String> = targets.columns.iter().flatten().map(|target| &target.key).collect();
-        keys.iter().map(|key| wanted.contains(key)).collect()
+    /// The targets' columns in each section of a chunk. It also gives any evidence that is needed of the chunk.
+    fn read(&self, piece: &Piece, targets: &Targets, tally: &Tally, control: &Control) -> Result<Vec<Batch>> {
+        let need = self.findings().needs(piece.chunk.number, &piece.headers());
+        let (mut batches, mut findings) = (Vec::new(), Vec::new());
+        for (place, section) in piece.sections.iter().enumerate() {
+            let undecided = need.as_ref().map(|need| &need.sections[place]);
+            let grid = self.split(piece, section, &section.wanted(targets, undecided), false)?;
+            let mut columns = vec![None; grid.columns.len()];
+            batches.push(targets.batch(grid.rows, control, |index, target| {
+                let index = grid.keys.as_ref().map_or(Some(index), |keys| keys.get_index_of(&target.key));
+                let Some(index) = index.filter(|&index| index < columns.len()) else { return Ok(None) };
+                let column = section.records.column(&grid, index, target);
+                let column = column.map_err(|flaw| section.records.check(grid.text).err().unwrap_or(flaw));
+                columns[index] = Some(column.map_err(|flaw| self.locate(piece, section, flaw))?);
+                Ok(columns[index].clone())
+            })?);
+            tally.add(&piece.chunk, &grid.strays, |flaw| self.locate(piece, section, flaw));
+            let has_notice = section.gave_notice || !grid.strays.is_empty();
+            self.remembered.iter().filter(|_| has_notice).for_each(Chunks::note_notice);
+            findings
+                .extend(undecided.map(|undecided| self.finding(piece, section, grid, undecided, &columns)));
+        }
+        if let Some(need) = need
+            && self.record(&need, &piece.chunk, findings)?
+        {
+            self.has_stopped_scan.store(true, Relaxed);
+            return Err(Error::replan());
+        }
+        Ok(batches)
     }
 
-    /// The columns whose cells could still change their types.
-    fn undecided_in(&self, section: &Section) -> Vec<bool> {
-        match section.keys() {
-            Some(keys) if !section.records.types().is_empty() => vec![false; keys.len()],
-            keys => self.findings().undecided(keys),
-        }
-    }
-
-    fn survey_piece(&self, piece: &Piece) -> Result<()> {
-        if !self.findings().lacks(piece.chunk.number) {
-            return Ok(());
-        }
-        let findings = piece.sections.iter().map(|section| {
-            Ok(self.finding(piece, section, self.split(piece, section, &self.undecided_in(section))?, &[]))
+    fn survey_piece(&self, piece: &Piece, checks: bool) -> Result<()> {
+        let Some(need) = self.findings().needs(piece.chunk.number, &piece.headers()) else { return Ok(()) };
+        let findings = piece.sections.iter().zip(&need.sections).map(|(section, undecided)| {
+            Ok(self.finding(piece, section, self.split(piece, section, undecided, checks)?, undecided, &[]))
         });
-        self.record(&piece.chunk, findings.collect::<Result<_>>()?)
+        self.record(&need, &piece.chunk, findings.collect::<Result<_>>()?).map(drop)
     }
 
     /// `read` has the columns that a scan has made of the cells.
-    fn finding(&self, piece: &Piece, section: &Section, grid: Grid, read: &[Option<Column>]) -> Finding {
+    fn finding(
+        &self,
+        piece: &Piece,
+        section: &Section,
+        grid: Grid,
+        undecided: &Wanted,
+        read: &[Option<Column>],
+    ) -> Finding {
+        let is_undecided = |index: usize| match &grid.keys {
+            Some(keys) if section.keys().is_none() => undecided.has_key(&keys[index]),
+            _ => undecided.get(index) == Some(&true),
+        };
         let evidence = |(index, slots): (usize, &Vec<Slot>)| match section.records.types().get(index) {
             Some(&ty) => Evidence::of_type(ty),
+            None if !is_undecided(index) => Evidence::default(),
             None => {
                 let read = read.get(index).and_then(Option::as_ref);
                 let mut evidence = Evidence::of_cells(&grid, slots, read, self.may_use_comma);
@@ -270,13 +326,14 @@ impl TextFile {
         Finding { columns: grid.columns.iter().enumerate().map(evidence).collect(), keys: grid.keys }
     }
 
-    fn record(&self, chunk: &Chunk, findings: Vec<Finding>) -> Result<()> {
+    /// As [`Survey::record`].
+    fn record(&self, need: &Need, chunk: &Chunk, findings: Vec<Finding>) -> Result<bool> {
         let mut survey = self.findings();
-        survey.record(chunk.number, findings, chunk.is_last);
+        let has_surprise = survey.record(need.round, chunk.number, findings, chunk.is_last);
         if survey.width() > MOST_COLUMNS {
             return Err(self.input.locate(&Chunk::at_start(Vec::new()), too_many_columns(0)));
         }
-        Ok(())
+        Ok(has_surprise)
     }
 
     fn pieces<'a>(
@@ -291,14 +348,26 @@ impl TextFile {
             let chunk = control.check().and(chunk)?;
             let sections = match &mut sectioner {
                 Some(sectioner) => sectioner(&chunk)?,
-                None => vec![Section { range: 0..chunk.bytes.len(), records: records.clone() }],
+                None => vec![Section {
+                    range: 0..chunk.bytes.len(),
+                    records: records.clone(),
+                    gave_notice: false,
+                }],
             };
             Ok(Piece { chunk, sections })
         }))
     }
 
-    fn split<'c>(&self, piece: &'c Piece, section: &Section, wanted: &[bool]) -> Result<Grid<'c>> {
+    fn split<'c>(
+        &self,
+        piece: &'c Piece,
+        section: &Section,
+        wanted: &Wanted,
+        checks: bool,
+    ) -> Result<Grid<'c>> {
         let text = utf8(&piece.chunk.bytes[section.range.clone()]);
+        let text =
+            text.and_then(|text| if checks { section.records.check(text).map(|()| text) } else { Ok(text) });
         let grid = text.and_then(|text| section.records.split(text, wanted));
         grid.map_err(|flaw| self.locate(piece, section, flaw))
     }
@@ -308,7 +377,28 @@ impl TextFile {
     }
 }
 
+impl Piece {
+    fn headers(&self) -> Vec<Option<&[String]>> {
+        self.sections.iter().map(Section::keys).collect()
+    }
+}
+
 impl Section {
+    /// The columns that a scan reads, and those on which it gives evidence.
+    fn wanted(&self, targets: &Targets, undecided: Option<&Wanted>) -> Wanted {
+        let keys = Names::from_iter(targets.columns.iter().flatten().map(|target| target.key.clone()));
+        let mut places = match self.keys() {
+            Some(header) => header.iter().map(|key| keys.contains(key)).collect(),
+            None => targets.wanted(),
+        };
+        // A header that gives the types is evidence enough.
+        let Some(undecided) = undecided.filter(|_| self.records.types().is_empty()) else {
+            return Wanted { places, keys: Some(keys) };
+        };
+        places.iter_mut().zip(&undecided.places).for_each(|(wanted, undecided)| *wanted |= undecided);
+        Wanted { places, keys: undecided.keys.as_ref().map(|undecided| undecided | &keys) }
+    }
+
     /// The names in its header, if its columns are merged with other sections' by name.
     fn keys(&self) -> Option<&[String]> {
         self.records.delimited().filter(|_| self.records.naming() == Naming::ByKey).map(|(_, names)| names)

@@ -124,6 +124,9 @@ impl Planner<'_> {
             }
             (table, _) => {
                 let output = self.operator(&as_table(table)?, name, operator)?;
+                if !reads_what_it_types(&operator.kind) || matches!(output.op, Op::Take { count: 0, .. }) {
+                    self.depend_on_all_types();
+                }
                 self.resolve_ingestion_time(&output).map(Binding::Table)
             }
         }
@@ -223,6 +226,24 @@ impl Planner<'_> {
             _ => Err(unsupported(operator)),
         }
     }
+}
+
+/// Whether the operator's result depends only on the types of the columns that it reads. That of `getschema` does not.
+fn reads_what_it_types(operator: &Kind) -> bool {
+    use Kind::*;
+    matches!(
+        operator,
+        Where(_) | Project(_) | Extend(_) | Serialize(_) | ProjectAway(_) | ProjectKeep(_) | ProjectRename(_)
+    ) || matches!(
+        operator,
+        ProjectReorder(_) | Summarize { .. } | MakeSeries(_) | Distinct(_) | Count(_) | Take(_) | Sort(_)
+    ) || matches!(
+        operator,
+        Top { .. } | Join { .. } | Lookup { .. } | Parse { .. } | ParseKv { .. } | MvExpand { .. }
+    ) || matches!(
+        operator,
+        MvApply { .. } | Partition { .. } | TopNested(_) | TopHitters { .. } | As(_) | Invoke(_)
+    )
 }
 
 fn unsupported(operator: &ast::Operator) -> Error {

@@ -44,6 +44,9 @@ impl Planner<'_> {
 
     /// A name with several types becomes a column for each: `v_long`, `v_string`.
     pub(in crate::planner) fn unite(&mut self, legs: &[Plan], is_inner: bool) -> Result<Plan> {
+        if legs.len() > 1 {
+            self.depend_on_all_types();
+        }
         let mut types: IndexMap<Arc<str>, Vec<(Type, usize)>> = IndexMap::new();
         for field in legs.iter().flat_map(|leg| leg.schema.iter()) {
             let known = types.entry(field.name.clone()).or_default();

@@ -7,7 +7,7 @@ pub(super) mod split;
 
 use self::layout::Layout;
 use self::split::Escaping;
-use super::grid::Grid;
+use super::grid::{Grid, Wanted};
 use super::input::{Chunk, Flaw};
 use super::options::ReadOptions;
 use super::reader::{Opened, Opening};
@@ -53,7 +53,7 @@ impl Records for Layout {
         Box::new(move |text, is_last| Ok(if is_last { text.len() } else { dialect.whole_records(text) }))
     }
 
-    fn split<'t>(&self, text: &'t str, wanted: &[bool]) -> Result<Grid<'t>, Flaw> {
+    fn split<'t>(&self, text: &'t str, wanted: &Wanted) -> Result<Grid<'t>, Flaw> {
         self.cells(text, wanted)
     }
 

@@ -1,10 +1,11 @@
 //! Splits delimited text into fields without copying it.
 
-use polars_arrow::bitmap::Bitmap;
+use bytemuck::cast_slice;
+use fearless_simd::{Level, Simd, dispatch};
 
 use crate::formats::read::grid::{Slot, Spelling};
 use crate::formats::read::input::Flaw;
-use crate::types::pack_bits;
+use crate::types::{Block, inside_quotes};
 
 pub const SAY_UNQUOTED: &str = "if this file does not quote its fields, say so with file(path, quoted=false)";
 
@@ -89,17 +90,24 @@ fn closing_quote(text: &[u8], mut at: usize) -> Option<usize> {
 
 /// One bit per byte of text, so that finding the next byte of interest takes no loop over the bytes.
 pub struct Marks {
-    ends: Bitmap,
-    quotes: Bitmap,
+    ends: Vec<u64>,
+    quotes: Vec<u64>,
 }
 
 impl Marks {
     pub fn new(text: &[u8], dialect: Dialect) -> Marks {
-        let has_quotes = memchr::memchr(b'"', text).is_some();
-        Marks {
-            ends: pack_bits(text, |byte| dialect.ends_field(byte)),
-            quotes: pack_bits(if has_quotes { text } else { &[] }, |byte| byte == b'"'),
+        #[inline(always)]
+        fn scan<S: Simd>(simd: S, text: &[u8], delimiter: u8) -> Marks {
+            let words = text.len().div_ceil(64);
+            let (mut ends, mut quotes) = (vec![0; words], vec![0; words]);
+            for (index, (ends, quotes)) in ends.iter_mut().zip(&mut quotes).enumerate() {
+                let block = Block::at(simd, text, 64 * index);
+                *ends = block.equals(delimiter) | block.equals(b'\n') | block.equals(b'\r');
+                *quotes = block.equals(b'"');
+            }
+            Marks { ends, quotes }
         }
+        dispatch!(Level::new(), simd => scan(simd, text, dialect.delimiter))
     }
 }
 
@@ -128,7 +136,7 @@ pub struct Field {
 
 impl<'a> Fields<'a> {
     pub fn new(text: &'a [u8], marks: &'a Marks, dialect: Dialect) -> Fields<'a> {
-        Fields { text, ends: marks.ends.as_slice().0, quotes: marks.quotes.as_slice().0, dialect, at: 0 }
+        Fields { text, ends: cast_slice(&marks.ends), quotes: cast_slice(&marks.quotes), dialect, at: 0 }
     }
 
     pub fn is_over(&self) -> bool {
@@ -151,12 +159,11 @@ impl<'a> Fields<'a> {
     /// JSON has too many quotes to look at them one by one.
     #[inline(always)]
     fn closing_quote(&self, mut at: usize) -> Option<(usize, Spelling)> {
-        let (mut is_odd, mut spelling) = (false, Spelling::Plain);
+        let (mut odd, mut spelling) = (0, Spelling::Plain);
         while at < self.text.len() {
             let ahead = bits_from(self.quotes, at);
             let quotes = ahead & ((1 << STRIDE) - 1);
-            let odd = [1, 2, 4, 8, 16, 32].iter().fold(quotes, |odd, shift| odd ^ odd << shift)
-                ^ if is_odd { u64::MAX } else { 0 };
+            odd = inside_quotes(quotes, odd);
             let closing = quotes & odd & !(ahead >> 1);
             if quotes.trailing_zeros() < closing.trailing_zeros() {
                 spelling = Spelling::DoubledQuotes;
@@ -164,7 +171,7 @@ impl<'a> Fields<'a> {
             if closing != 0 {
                 return Some((at + closing.trailing_zeros() as usize, spelling));
             }
-            (at, is_odd) = (at + STRIDE, odd >> 63 == 1);
+            at += STRIDE;
         }
         None
     }

@@ -99,6 +99,11 @@ impl Input {
         Input { origin: Origin::of_packed(packed), ..self }
     }
 
+    /// Of the file that its bytes come from, unless they are in memory.
+    pub fn version(&self) -> Option<&Arc<Version>> {
+        self.origin.version()
+    }
+
     /// Whether its bytes come out of a decoder, which cannot go back.
     pub fn is_sequential(&self) -> bool {
         self.origin.is_sequential()

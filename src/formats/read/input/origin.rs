@@ -51,6 +51,15 @@ impl Origin {
         Origin { store: self.store.clone(), part: Some(part) }
     }
 
+    /// Of the file that the bytes come from, unless they are in memory.
+    pub fn version(&self) -> Option<&Arc<Version>> {
+        match &self.store {
+            Store::File(version) => Some(version),
+            Store::Memory(_) => None,
+            Store::Packed(packed) => packed.source.version(),
+        }
+    }
+
     pub fn is_sequential(&self) -> bool {
         matches!(self.store, Store::Packed(_))
     }

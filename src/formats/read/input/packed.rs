@@ -113,7 +113,7 @@ impl UnpackLimit {
 }
 
 pub struct Packed {
-    source: Origin,
+    pub source: Origin,
     codec: Codec,
     checksum: Option<Checksum>,
     limit: Arc<UnpackLimit>,

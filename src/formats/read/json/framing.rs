@@ -3,6 +3,7 @@
 
 use jiter::{JiterError, Peek};
 
+use super::structure::whole_values;
 use super::syntax::{ends_early, invalid, parser};
 use crate::formats::read::input::Flaw;
 use crate::types::replace_lone_surrogates;
@@ -81,6 +82,7 @@ pub(super) struct Framer {
 
 /// What comes next in the text, and how long it is.
 enum Piece {
+    /// One or more.
     Record(usize),
     Frame(usize),
 }
@@ -170,6 +172,9 @@ impl Framer {
                         Ok(measured(length.map(|length| start + length))?.map(Piece::Frame))
                     }
                 };
+            }
+            (Place::List | Place::EnvelopeList, b'{') if let length @ 1.. = whole_values(rest) => {
+                return Ok(Some(Piece::Record(length)));
             }
             _ => return Ok(measured(value_length(rest))?.map(Piece::Record)),
         };

@@ -5,12 +5,13 @@ mod framing;
 pub(super) mod presumed;
 mod records;
 mod response;
+mod structure;
 mod syntax;
 
 pub(super) use self::detect::{is_document, is_log, starts_records};
 use self::framing::Framer;
 use self::response::Response;
-use super::grid::Grid;
+use super::grid::{Grid, Wanted};
 use super::input::{Chunk, Flaw, Input};
 use super::reader::{Opened, Opening};
 use super::survey::Survey;
@@ -58,8 +59,12 @@ impl Records for Objects {
         cutter(self.envelope_key.clone())
     }
 
-    fn split<'t>(&self, text: &'t str, _: &[bool]) -> Result<Grid<'t>, Flaw> {
-        records::split_objects(text, self.is_cli_output)
+    fn split<'t>(&self, text: &'t str, wanted: &Wanted) -> Result<Grid<'t>, Flaw> {
+        records::split_objects(text, wanted, self.is_cli_output)
+    }
+
+    fn check(&self, text: &str) -> Result<(), Flaw> {
+        records::check_objects(text)
     }
 
     fn naming(&self) -> Naming {
@@ -79,7 +84,7 @@ impl Records for Rows {
         cutter(None)
     }
 
-    fn split<'t>(&self, text: &'t str, _: &[bool]) -> Result<Grid<'t>, Flaw> {
+    fn split<'t>(&self, text: &'t str, _: &Wanted) -> Result<Grid<'t>, Flaw> {
         records::split_rows(text, self.0.len())
     }
 

@@ -6,6 +6,7 @@ use crate::error::Result;
 use crate::formats::read::evidence::Evidence;
 use crate::formats::read::lines;
 use crate::formats::read::reader::{Opened, Opening, Reach, Reader};
+use crate::formats::read::remembered::Chunks;
 use crate::formats::read::targets::Targets;
 use crate::runtime::Control;
 use crate::source::Demand;
@@ -65,5 +66,9 @@ impl Reader for Presumed {
 
     fn has_stopped_scan(&self) -> bool {
         self.flaw.get().is_some() || self.json.has_stopped_scan()
+    }
+
+    fn remember(&mut self, chunks: Chunks) -> bool {
+        self.json.remember(chunks)
     }
 }

@@ -8,7 +8,7 @@ use memchr::memmem::Finder;
 use super::header::Header;
 use super::years::Clock;
 use super::{decode, filled_lines, first_lines, locate_in_head};
-use crate::formats::read::grid::{Grid, Slot, Spelling, unescape};
+use crate::formats::read::grid::{Grid, Slot, Spelling, Wanted, unescape};
 use crate::formats::read::input::{Flaw, Input};
 use crate::formats::read::lines::whole_lines;
 use crate::formats::read::reader::{Opened, Opening};
@@ -102,7 +102,7 @@ impl Records for Cef {
         Box::new(move |text, is_last| Ok(whole_lines(text, end, is_last)))
     }
 
-    fn split<'t>(&self, text: &'t str, wanted: &[bool]) -> Result<Grid<'t>, Flaw> {
+    fn split<'t>(&self, text: &'t str, wanted: &Wanted) -> Result<Grid<'t>, Flaw> {
         let mut grid = Grid { text, columns: vec![Vec::new(); COLUMNS.len()], ..Grid::default() };
         for (start, line) in filled_lines(text.as_bytes(), self.0.line_end) {
             let Some((mark, fields)) = event(line) else {
@@ -115,7 +115,7 @@ impl Records for Cef {
             }
             let stamp = header.stamp.map_or(0..0, |(at, stamp)| at..at + stamp.length);
             let parts = [stamp, header.hostname].into_iter().chain(fields);
-            for (column, (part, &wanted)) in parts.zip(wanted).enumerate() {
+            for (column, (part, &wanted)) in parts.zip(wanted.iter()).enumerate() {
                 if wanted && (!part.is_empty() || column == EXTENSION) {
                     let slot =
                         Slot::new(grid.rows, start + part.start, start + part.end, Spelling::EscapedBars);

@@ -33,7 +33,7 @@ pub(super) fn sectioner<'a>(first: &impl Directives, input: &'a Input) -> Sectio
             let directive = next_directive(text, start);
             let range = start..directive.unwrap_or(text.len());
             if padding(&text[range.clone()]) < range.len() {
-                sections.push(Section { range, records: current.clone() });
+                sections.push(Section { range, records: current.clone(), gave_notice: false });
             }
             let Some(at) = directive else { return Ok(sections) };
             start = memchr::memchr2(b'\r', b'\n', &text[at..]).map_or(text.len(), |length| at + length);

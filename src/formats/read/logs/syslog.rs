@@ -4,7 +4,7 @@ use super::header::{Header, priority};
 use super::structured_data::Decoder;
 use super::years::Clock;
 use super::{SAY_LINES, decode, filled_lines, first_lines, locate_in_head, padding};
-use crate::formats::read::grid::{Grid, Slot, Spelling};
+use crate::formats::read::grid::{Grid, Slot, Spelling, Wanted};
 use crate::formats::read::input::{Flaw, Input};
 use crate::formats::read::reader::{Opened, Opening};
 use crate::formats::read::strays::Treatment;
@@ -104,7 +104,7 @@ impl Records for Syslog {
         })
     }
 
-    fn split<'t>(&self, text: &'t str, wanted: &[bool]) -> Result<Grid<'t>, Flaw> {
+    fn split<'t>(&self, text: &'t str, wanted: &Wanted) -> Result<Grid<'t>, Flaw> {
         let mut grid = Grid { text, columns: vec![Vec::new(); COLUMNS.len()], ..Grid::default() };
         let mut is_in_message = false;
         for (start, line) in filled_lines(text.as_bytes(), self.0.line_end) {
@@ -137,7 +137,7 @@ impl Records for Syslog {
                 it.structured_data,
                 message,
             ];
-            for (column, (part, &wanted)) in parts.into_iter().zip(wanted).enumerate() {
+            for (column, (part, &wanted)) in parts.into_iter().zip(wanted.iter()).enumerate() {
                 if wanted && (!part.is_empty() || column == MESSAGE) {
                     let slot = Slot::new(grid.rows, start + part.start, start + part.end, Spelling::Plain);
                     grid.columns[column].push(slot);

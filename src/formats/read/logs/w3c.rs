@@ -4,7 +4,7 @@ use super::directives::{self, Directives, leading};
 use super::fields::Layout;
 use super::{SAY_LINES, filled_lines, locate_in_head};
 use crate::formats::read::delimited::split::Escaping;
-use crate::formats::read::grid::Grid;
+use crate::formats::read::grid::{Grid, Wanted};
 use crate::formats::read::input::{Flaw, Input, line_end};
 use crate::formats::read::lines::skipped;
 use crate::formats::read::options::ReadOptions;
@@ -100,7 +100,7 @@ impl Records for W3c {
         self.layout.cutter()
     }
 
-    fn split<'t>(&self, text: &'t str, wanted: &[bool]) -> Result<Grid<'t>, Flaw> {
+    fn split<'t>(&self, text: &'t str, wanted: &Wanted) -> Result<Grid<'t>, Flaw> {
         self.layout.split(text, wanted, |_, slot, written| (!matches!(written, [] | [b'-'])).then_some(slot))
     }
 

@@ -101,7 +101,8 @@ impl Clock {
         Box::new(move |chunk: &Chunk| {
             let (start, mut lacks_years) = (clock.clone(), false);
             clock.follow(&chunk.bytes, |_, _| lacks_years = true);
-            if lacks_years && clock.given_year.is_none() {
+            let gave_notice = lacks_years && clock.given_year.is_none();
+            if gave_notice {
                 let year = match clock.chosen_year.get() {
                     Some(&year) => year,
                     None => clock
@@ -115,7 +116,7 @@ impl Clock {
                     year - 1
                 ));
             }
-            Ok(vec![Section { range: 0..chunk.bytes.len(), records: Arc::new(records(start)) }])
+            Ok(vec![Section { range: 0..chunk.bytes.len(), records: Arc::new(records(start)), gave_notice }])
         })
     }
 

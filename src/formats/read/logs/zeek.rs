@@ -4,7 +4,7 @@ use super::directives::{self, Directives, leading};
 use super::fields::Layout;
 use super::{SAY_LINES, decode, locate_in_head};
 use crate::error::Error;
-use crate::formats::read::grid::{Grid, Slot, Spelling, unescape_hex};
+use crate::formats::read::grid::{Grid, Slot, Spelling, Wanted, unescape_hex};
 use crate::formats::read::input::{Flaw, Input};
 use crate::formats::read::lines::skipped;
 use crate::formats::read::options::ReadOptions;
@@ -136,7 +136,7 @@ impl Records for Zeek {
         self.layout.cutter()
     }
 
-    fn split<'t>(&self, text: &'t str, wanted: &[bool]) -> Result<Grid<'t>, Flaw> {
+    fn split<'t>(&self, text: &'t str, wanted: &Wanted) -> Result<Grid<'t>, Flaw> {
         let has_escapes = memchr::memchr(b'\\', text.as_bytes()).is_some();
         self.layout.split(text, wanted, |column, slot, written| {
             if written == self.unset.as_bytes() {
