@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::error::Result;
 use crate::runtime::Control;
@@ -110,9 +110,24 @@ pub enum Test {
     In(Arc<[Scalar]>),
     /// KQL's `has_any` on the value's text: whole terms, whatever the case of their ASCII letters.
     HasAny(Arc<[String]>),
+    Runtime(RuntimeFilter),
 }
 
+/// Tests that all must pass, which a join sets from the keys of its other side while the scan is under way.
+pub type RuntimeFilter = Arc<OnceLock<Vec<Test>>>;
+
 impl Test {
+    fn may_pass(&self, may_compare: &dyn Fn(Comparison, &Scalar) -> bool) -> bool {
+        match self {
+            Test::Compare(comparison, value) => may_compare(*comparison, value),
+            Test::In(values) => values.iter().any(|value| may_compare(Comparison::Equal, value)),
+            Test::HasAny(_) => true,
+            Test::Runtime(filter) => {
+                filter.get().into_iter().flatten().all(|test| test.may_pass(may_compare))
+            }
+        }
+    }
+
     /// Whether it tests a value's text, whatever the value's type.
     pub fn reads_text(&self) -> bool {
         matches!(self, Test::HasAny(_))
@@ -144,12 +159,18 @@ impl Predicate {
     /// For a source that knows the range of a column's values in some rows: whether one of those rows may
     /// pass, given whether one may pass a comparison.
     pub fn may_pass(&self, may_compare: impl Fn(Comparison, &Scalar) -> bool) -> bool {
-        match &self.test {
-            _ if !self.path.is_empty() => true,
-            Test::Compare(comparison, value) => may_compare(*comparison, value),
-            Test::In(values) => values.iter().any(|value| may_compare(Comparison::Equal, value)),
-            Test::HasAny(_) => true,
-        }
+        !self.path.is_empty() || self.test.may_pass(&may_compare)
+    }
+
+    /// What it is known to test by now.
+    pub fn current(&self) -> Vec<Predicate> {
+        let Test::Runtime(filter) = &self.test else { return vec![self.clone()] };
+        filter
+            .get()
+            .into_iter()
+            .flatten()
+            .map(|test| Predicate { test: test.clone(), ..self.clone() })
+            .collect()
     }
 }
 

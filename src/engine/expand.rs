@@ -99,15 +99,14 @@ fn expand(batch: Batch, expansion: &Expansion, wanted: &[bool], control: &Contro
 }
 
 /// For each count, so many numbers that start and step as given. There are `total` in all.
-#[inline]
+#[inline(always)]
 fn spread(counts: &[usize], total: usize, runs: impl Iterator<Item = (u32, u32)>) -> Vec<u32> {
     // Numbers are written eight at a time, whether or not there are that many, so few branches are missed.
     let (mut numbers, mut at) = (vec![0; total + 8], 0);
     for (&count, (start, step)) in counts.iter().zip(runs) {
-        for done in (0..count.max(1)).step_by(8) {
-            let eight = numbers[at + done..at + done + 8].iter_mut().zip(done as u32..);
-            eight.for_each(|(number, index)| *number = start.wrapping_add(index * step));
-        }
+        let number = |index: usize| start.wrapping_add(index as u32 * step);
+        numbers[at..at + 8].copy_from_slice(&std::array::from_fn::<_, 8, _>(number));
+        (8..count).for_each(|index| numbers[at + index] = number(index));
         at += count;
     }
     numbers.truncate(total);

@@ -12,9 +12,9 @@ use crate::error::Result;
 use crate::keys::{ABSENT, Buckets, GroupIndex, Groups};
 use crate::plan::{Expr, Join, JoinKind, Plan};
 use crate::runtime::{BATCH_ROWS, Control};
-use crate::source::{Demand, Predicate, Source};
+use crate::source::{Comparison, Demand, Predicate, RuntimeFilter, Source, Test};
 use crate::stream::{Emit, Stream, Task};
-use crate::types::{Batch, Column, pack_bits};
+use crate::types::{Batch, Column, Native, Scalar, Type, pack_bits, set_rows};
 
 /// An input, of which some batches may have been read to learn its size.
 struct Side<'a> {
@@ -24,6 +24,8 @@ struct Side<'a> {
     read: Vec<Batch>,
     rows: usize,
     rest: Option<Stream<'a>>,
+    /// For each key. They are set if this side is streamed, and rows that find no partner are of no use.
+    filters: Vec<RuntimeFilter>,
 }
 
 impl<'a> Side<'a> {
@@ -50,8 +52,13 @@ impl<'a> Side<'a> {
             let on_side = |it: &Predicate| Some(Predicate { column: own(it.column)?, ..it.clone() });
             upstream.predicates = demand.predicates.iter().filter_map(on_side).collect();
         }
+        let filters = Vec::from_iter(keys.iter().map(|_| RuntimeFilter::default()));
+        let on_key = |(key, filter): (&Expr, &RuntimeFilter)| {
+            Some(Predicate { column: key.as_column()?, path: [].into(), test: Test::Runtime(filter.clone()) })
+        };
+        upstream.predicates.extend(keys.iter().zip(&filters).filter_map(on_key));
         let rest = plan.scan(&upstream, control)?.map(move |batch| Ok(batch.keeping(&upstream.columns)));
-        Ok(Side { plan, keys, wanted, read: Vec::new(), rows: 0, rest: Some(rest) })
+        Ok(Side { plan, keys, wanted, read: Vec::new(), rows: 0, rest: Some(rest), filters })
     }
 
     fn read_more(&mut self, control: &Control) -> Result<()> {
@@ -85,9 +92,9 @@ pub fn open<'a>(join: &'a Join, demand: &Demand, control: &'a Control) -> Result
     };
     let (streamed, indexed, kind) =
         if is_swapped { (right, left, join.kind.mirrored()) } else { (left, right, join.kind) };
-    let Side { plan, keys, wanted, read, rest, .. } = streamed;
+    let Side { plan, keys, wanted, read, rest, filters, .. } = streamed;
     let prober = Prober { kind, is_swapped, nulls_match: join.nulls_match, plan, keys, wanted, control };
-    let index = Arc::new(Index::new(indexed, prober)?);
+    let index = Arc::new(Index::new(indexed, prober, &filters)?);
 
     let probing = index.clone();
     let stream = Stream::chain([Stream::of_batches(read)].into_iter().chain(rest));
@@ -105,6 +112,23 @@ pub fn open<'a>(join: &'a Join, demand: &Demand, control: &'a Control) -> Result
     let leftovers =
         Stream::deferred(move || Ok(Stream::of_batches(index.leftovers().split(control.batch_rows))));
     Ok(Stream::chain([Stream::new(probed), leftovers]))
+}
+
+/// Tests that any value passes which equals one of the `keys`, so that a scan can skip extents.
+fn tests_for(keys: &Column) -> Vec<Test> {
+    // A term index would pass one of many strings by chance.
+    if keys.len() <= if keys.ty() == Type::String { 16 } else { 256 } {
+        let present = keys.iter().filter(|key| !key.is_null());
+        return Vec::from_iter(Test::one_of(present.map(|key| Scalar::new(keys.ty(), key)).collect()));
+    }
+    let Some(longs) = keys.numbers::<i64>() else { return Vec::new() };
+    let ends = [
+        (Comparison::GreaterOrEqual, longs.values().iter().min()),
+        (Comparison::LessOrEqual, longs.values().iter().max()),
+    ];
+    let bound =
+        |(comparison, end): (_, Option<&i64>)| Test::compare(comparison, &Scalar::of(end?.typed(keys.ty())));
+    ends.into_iter().filter_map(bound).collect()
 }
 
 /// The streamed side. `kind` reads as if it were the left.
@@ -148,10 +172,16 @@ struct Index<'a> {
 }
 
 impl<'a> Index<'a> {
-    fn new(side: Side, prober: Prober<'a>) -> Result<Index<'a>> {
+    fn new(side: Side, prober: Prober<'a>, filters: &[RuntimeFilter]) -> Result<Index<'a>> {
         let rows = concatenate(&side.plan.schema, &side.read, prober.control)?;
         let mut numbering = Groups::new(&side.keys.iter().map(|key| key.ty).collect::<Vec<_>>());
-        let groups = prober.groups(&side.keys, &rows, |keys| numbering.assign(keys, rows.rows()))?;
+        let keeps_unmatched =
+            matches!(prober.kind, JoinKind::LeftOuter | JoinKind::FullOuter | JoinKind::LeftAnti);
+        let groups = prober.groups(&side.keys, &rows, |keys| {
+            let open = filters.iter().zip(keys).filter(|_| !keeps_unmatched && !prober.nulls_match);
+            open.for_each(|(filter, keys)| _ = filter.set(tests_for(keys)));
+            numbering.assign(keys, rows.rows())
+        })?;
         let count = numbering.len();
         let mut rows = rows.keeping(&side.wanted);
         if matches!(prober.kind, JoinKind::LeftOuter | JoinKind::FullOuter) {
@@ -195,19 +225,20 @@ impl<'a> Index<'a> {
                 emit(self.beside(batch, &groups.into()))
             }
             (_, None) => {
-                let batch = batch.filter(&found(&groups));
-                if batch.rows() < groups.len() {
-                    groups.retain(|&group| group != ABSENT);
+                let found = found(&groups);
+                if found.unset_bits() > 0 {
+                    groups = set_rows(&found).iter().map(|&row| groups[row as usize]).collect();
                 }
-                emit(self.beside(batch, &groups.into()))
+                emit(self.beside(batch.filter(&found), &groups.into()))
             }
             (_, Some(buckets)) => {
                 let unmatched: &[u32] = if keeps_unmatched { &[null_row] } else { &[] };
                 let (mut streamed, mut indexed) = (Vec::new(), Vec::new());
-                for (row, &group) in groups.iter().enumerate() {
+                let rows = set_rows(&pack_bits(&groups, |group| keeps_unmatched || group != ABSENT));
+                for (row, group) in rows.iter().map(|&row| (row, groups[row as usize])) {
                     let partners = if group == ABSENT { unmatched } else { buckets.rows(group as usize) };
                     for partners in partners.chunks(prober.control.batch_rows) {
-                        streamed.extend(partners.iter().map(|_| row as u32));
+                        streamed.extend(partners.iter().map(|_| row));
                         indexed.extend_from_slice(partners);
                         if indexed.len() >= prober.control.batch_rows {
                             let rows = batch.take(&std::mem::take(&mut streamed).into());
@@ -232,7 +263,7 @@ impl<'a> Index<'a> {
         let is_matched = |group: u32| flags.get(group as usize).is_some_and(|flag| flag.load(Relaxed));
         let wanted =
             pack_bits(&self.groups, |group| is_matched(group) == (self.prober.kind == JoinKind::RightSemi));
-        let rows = crate::types::set_rows(&wanted);
+        let rows = set_rows(&wanted);
         if !self.prober.kind.yields_left() {
             return self.rows.take(&rows);
         }

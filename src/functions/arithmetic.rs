@@ -14,7 +14,7 @@ pub fn functions() -> Vec<Function> {
             .form("(a: long, b: long) -> long", binary(|a: i64, b: i64| Some(a.wrapping_add(b))))
             .form(BOTH_DYNAMIC, by_content(|a, b| Some(a.wrapping_add(b)), |a, b| a + b))
             .form("(a: real, b: real) -> real", binary(|a: f64, b: f64| Some(a + b)))
-            .form("(a: decimal, b: decimal) -> decimal", decimals(Decimal::checked_add))
+            .form("(a: decimal, b: decimal) -> decimal", decimals(|a, b| a.checked_add(b)))
             .form("(a: timespan, b: timespan) -> timespan", binary(i64::checked_add))
             .form("(a: datetime, b: timespan|datetime) -> datetime", binary(shift))
             .form("(a: timespan, b: datetime) -> datetime", binary(shift)),
@@ -23,7 +23,7 @@ pub fn functions() -> Vec<Function> {
             .form("(a: long, b: long) -> long", binary(|a: i64, b: i64| Some(a.wrapping_sub(b))))
             .form(BOTH_DYNAMIC, by_content(|a, b| Some(a.wrapping_sub(b)), |a, b| a - b))
             .form("(a: real, b: real) -> real", binary(|a: f64, b: f64| Some(a - b)))
-            .form("(a: decimal, b: decimal) -> decimal", decimals(Decimal::checked_sub))
+            .form("(a: decimal, b: decimal) -> decimal", decimals(|a, b| a.checked_sub(b)))
             .form("(a: timespan, b: timespan) -> timespan", binary(i64::checked_sub))
             .form("(a: datetime, b: datetime) -> timespan", binary(i64::checked_sub))
             .form(
@@ -42,7 +42,7 @@ pub fn functions() -> Vec<Function> {
             .form("(a: long, b: long) -> long", binary(|a: i64, b: i64| Some(a.wrapping_mul(b))))
             .form(BOTH_DYNAMIC, by_content(|a, b| Some(a.wrapping_mul(b)), |a, b| a * b))
             .form("(a: real, b: real) -> real", binary(|a: f64, b: f64| Some(a * b)))
-            .form("(a: decimal, b: decimal) -> decimal", decimals(Decimal::checked_mul))
+            .form("(a: decimal, b: decimal) -> decimal", decimals(|a, b| a.checked_mul(b)))
             .form("(a: timespan, b: real) -> timespan", binary(scale))
             .form("(a: real, b: timespan) -> timespan", binary(|a, b| scale(b, a)))
             .form("(a: timespan, b: long) -> timespan", binary(i64::checked_mul))

@@ -67,7 +67,7 @@ impl<'a> Reader<'a> {
         self.scratch.clear();
         match &**self.stored.values() {
             Values::Wide(array) => {
-                self.scratch.extend(array.get(slot).iter().flat_map(|bits| bits.to_le_bytes()))
+                array.get(slot).into_iter().for_each(|bits| self.scratch.extend(bits.to_le_bytes()))
             }
             _ => self.stored.get(slot).write_key(&mut self.scratch),
         }
@@ -140,9 +140,10 @@ impl ByteKeys {
     pub fn assign(&mut self, column: &Column) -> Vec<u32> {
         let stored = column.dictionary();
         let mut reader = Reader::new(&stored);
+        let is_new = !self.knows_dictionary(column);
         let codes = match column.layout() {
             _ if column.is_empty() => return Vec::new(),
-            Layout::Coded { codes, .. } if self.knows_dictionary(column) => codes,
+            Layout::Coded { codes, .. } if !is_new => codes,
             Layout::Coded { codes, distinct } if is_worth_a_table(column) && stored.len() <= self.widest => {
                 self.leave_dictionary();
                 self.codes = (*distinct && self.len() == 0 && column.ty() == Type::String).then(Vec::new);
@@ -179,6 +180,17 @@ impl ByteKeys {
                 codes.len() as u32 - 1
             }
         };
+        if is_new {
+            let id = |&code: &u32| match &mut ids[code as usize] {
+                id @ &mut ABSENT => {
+                    std::hint::cold_path();
+                    *id = first_sight(code);
+                    *id
+                }
+                id => *id,
+            };
+            return codes.iter().map(id).collect();
+        }
         // Looking up first, with no branch, lets the loads of a large table overlap.
         let mut assigned: Vec<u32> = codes.iter().map(|&code| ids[code as usize]).collect();
         if assigned.contains(&ABSENT) {

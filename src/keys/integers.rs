@@ -1,5 +1,7 @@
 //! Numbers keys of at most 64 bits: by position in a table while they lie few steps apart, else by hash.
 
+use std::sync::OnceLock;
+
 use polars_buffer::Buffer;
 
 use super::ABSENT;
@@ -13,6 +15,36 @@ pub struct IntegerKeys {
     /// The most steps that a window may span.
     widest: usize,
     lookup: Lookup,
+    /// For [`IntegerKeys::find`], once the keys are hashed.
+    presence: OnceLock<Presence>,
+}
+
+/// A bit for each key, by its low bits, so that most absent words need no lookup and near ones share a cache line.
+struct Presence {
+    words: Vec<u64>,
+    bits: u32,
+}
+
+impl Presence {
+    fn new(keys: &[i64]) -> Presence {
+        let bits = (32 * keys.len()).next_power_of_two().ilog2().clamp(18, 28);
+        let mut presence = Presence { words: vec![0; 1 << (bits - 6)], bits };
+        for &key in keys {
+            let place = presence.place(key);
+            presence.words[place / 64] |= 1 << (place % 64);
+        }
+        presence
+    }
+
+    #[inline(always)]
+    fn place(&self, word: i64) -> usize {
+        (word ^ word >> self.bits) as usize & ((1 << self.bits) - 1)
+    }
+
+    #[inline(always)]
+    fn may_hold(&self, word: i64) -> bool {
+        self.words[self.place(word) / 64] >> (self.place(word) % 64) & 1 == 1
+    }
 }
 
 enum Lookup {
@@ -59,6 +91,7 @@ impl IntegerKeys {
             null: ABSENT,
             widest,
             lookup: Lookup::Window { scale: Scale::new(0, 1), ids: Vec::new() },
+            presence: OnceLock::new(),
         }
     }
 
@@ -135,9 +168,27 @@ impl IntegerKeys {
 
     /// Makes room for `words`.
     fn widen(&mut self, words: &[i64]) {
-        if !words.is_empty() && self.open_window(words).is_none() {
+        if !words.is_empty() && self.extend_window(words).or_else(|| self.open_window(words)).is_none() {
             self.lookup = Lookup::Hashed(self.known().collect());
         }
+    }
+
+    /// The most steps that a window may span, once it has met `words`.
+    fn room(&self, words: &[i64]) -> usize {
+        (8 * (self.keys.len() + words.len()) + 24 * words.len().min(1 << 16)).max(1024).min(self.widest)
+    }
+
+    /// Lengthens the window, which is enough for keys that only rise.
+    fn extend_window(&mut self, words: &[i64]) -> Option<()> {
+        let room = self.room(words);
+        let Lookup::Window { scale, ids } = &mut self.lookup else { return None };
+        let last = words
+            .iter()
+            .map(|&word| scale.position(word))
+            .max()
+            .filter(|&last| last < room && !ids.is_empty())?;
+        ids.resize(last + 1, ABSENT);
+        Some(())
     }
 
     /// Covers the keys and `words`, with slack on both sides so that it is seldom needed. `None` if they are too sparse.
@@ -147,9 +198,7 @@ impl IntegerKeys {
         let divide =
             |step, key: i64| Some(greatest_divisor(key.abs_diff(low), step)).filter(|&step| step != 1);
         let step = all().try_fold(0, divide).unwrap_or(1).max(1);
-        let room = 8 * (self.keys.len() + words.len()) + 24 * words.len().min(1 << 16);
-        let span =
-            Some(high.abs_diff(low) / step).filter(|&span| span < room.max(1024).min(self.widest) as u64)?;
+        let span = Some(high.abs_diff(low) / step).filter(|&span| span < self.room(words) as u64)?;
         // With the slack, the window must not wrap around.
         step.checked_mul(2 * span + 64)?;
         let scale = Scale::new(low.wrapping_sub_unsigned((span / 4 + 8) * step), step);
@@ -166,7 +215,14 @@ impl IntegerKeys {
             Lookup::Window { scale, ids } => {
                 words.iter().map(|&word| found(ids.get(scale.position(word)))).collect()
             }
-            Lookup::Hashed(ids) => ids.find_all(words.len(), |row| words[row]),
+            Lookup::Hashed(ids) => {
+                let presence = self.presence.get_or_init(|| Presence::new(&self.keys));
+                let rows = set_rows(&pack_bits(&words, |word| presence.may_hold(word)));
+                let (hits, mut all) =
+                    (ids.find_all(rows.len(), |hit| words[rows[hit] as usize]), vec![ABSENT; words.len()]);
+                rows.iter().zip(hits).for_each(|(&row, id)| all[row as usize] = id);
+                all
+            }
         };
         if let Some(validity) = column.validity() {
             set_rows(&!&validity).iter().for_each(|&row| ids[row as usize] = self.null);

@@ -175,7 +175,17 @@ impl Plan {
 
     /// A reference to one of this plan's columns.
     pub fn column(&self, index: usize) -> Expr {
-        Expr::column(index, self.schema[index].ty)
+        match &self.op {
+            // A long chain of `extend`s then has one reference for each column, and not one for each step too.
+            Op::Project { columns, .. }
+                if columns[index].as_column() == Some(index)
+                    && columns[index].ty == self.schema[index].ty =>
+            {
+                columns[index].clone()
+            }
+            Op::Filter { input, .. } if matches!(input.op, Op::Project { .. }) => input.column(index),
+            _ => Expr::column(index, self.schema[index].ty),
+        }
     }
 }
 

@@ -105,6 +105,8 @@ fn lay_out(runs: &Runs, index: usize, style: Style) -> Result<Laid> {
             return Ok(Laid::Strings(ArrowStream { field, arrays }));
         }
         Type::String | Type::Decimal | Type::Guid | Type::Dynamic | Type::Unknown => {
+            // Shredded values are put together here, where the other columns' threads run too.
+            runs.table().batches.iter().for_each(|batch| _ = batch.columns()[index].values().encoded());
             return Ok(Laid::Objects);
         }
     };

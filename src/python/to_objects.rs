@@ -9,23 +9,24 @@ use pyo3::types::{PyBytes, PyDateTime, PyDelta, PyDict, PyList, PyString, PyTzIn
 use super::from_objects::{decimal_class, uuid_class};
 use crate::types::{Column, Datetime, Layout, Table, Timespan, Type, Value, Values};
 
-const MOST_SHARED_KEYS: usize = 4096;
+const MOST_SHARED_STRINGS: usize = 1 << 14;
 const ROWS_BETWEEN_SIGNALS: usize = 4096;
 
 pub struct ObjectWriter<'py, 't> {
     py: Python<'py>,
     zoned: bool,
-    /// Bags repeat their keys, and one `str` serves them all.
-    keys: HashMap<&'t str, Bound<'py, PyString>>,
+    /// Bags repeat their keys and their texts, and one `str` serves them all.
+    strings: HashMap<&'t str, Bound<'py, PyString>>,
 }
 
 impl<'py, 't> ObjectWriter<'py, 't> {
     pub fn new(py: Python<'py>, zoned: bool) -> Self {
-        ObjectWriter { py, zoned, keys: HashMap::default() }
+        ObjectWriter { py, zoned, strings: HashMap::default() }
     }
 
     pub fn column(&mut self, table: &'t Table, index: usize) -> PyResult<Bound<'py, PyList>> {
         let rows = table.row_count();
+        let _pause = (rows > ROWS_BETWEEN_SIGNALS).then(|| CollectorPause::new(self.py)).transpose()?;
         let mut objects = Vec::with_capacity(rows);
         let mut dictionaries: HashMap<*const Values, Vec<Option<Bound<PyAny>>>> = HashMap::default();
         for column in table.batches.iter().map(|batch| &batch.columns()[index]) {
@@ -61,22 +62,26 @@ impl<'py, 't> ObjectWriter<'py, 't> {
             Value::Datetime(instant) => self.datetime(instant),
             Value::Timespan(span) => self.timedelta(span),
             Value::Array(array) => descend(|| {
-                let items = array.iter().map(|item| self.object(item));
+                let items = array.iter().map(|item| self.part(item));
                 Ok(PyList::new(py, items.collect::<PyResult<Vec<_>>>()?)?.into_any())
             }),
             Value::Bag(bag) => descend(|| {
                 let dict = PyDict::new(py);
-                bag.iter().try_for_each(|(key, value)| dict.set_item(self.key(key), self.object(value)?))?;
+                bag.iter().try_for_each(|(key, value)| dict.set_item(self.shared(key), self.part(value)?))?;
                 Ok(dict.into_any())
             }),
         }
     }
 
-    fn key(&mut self, key: &'t str) -> Bound<'py, PyString> {
-        if self.keys.len() > MOST_SHARED_KEYS {
-            self.keys.clear();
+    fn part(&mut self, value: Value<'t>) -> PyResult<Bound<'py, PyAny>> {
+        if let Value::String(text) = value { Ok(self.shared(text).into_any()) } else { self.object(value) }
+    }
+
+    fn shared(&mut self, text: &'t str) -> Bound<'py, PyString> {
+        if self.strings.len() > MOST_SHARED_STRINGS {
+            self.strings.clear();
         }
-        self.keys.entry(key).or_insert_with(|| PyString::new(self.py, key)).clone()
+        self.strings.entry(text).or_insert_with(|| PyString::new(self.py, text)).clone()
     }
 
     fn datetime(&self, instant: Datetime) -> PyResult<Bound<'py, PyAny>> {
@@ -106,6 +111,24 @@ impl<'py, 't> ObjectWriter<'py, 't> {
     fn in_nanoseconds(&self, class: &str, ticks: i64) -> PyResult<Option<Bound<'py, PyAny>>> {
         let nanoseconds = ticks.checked_mul(100).filter(|_| ticks % Timespan::MICROSECOND != 0);
         nanoseconds.map(|count| self.py.import("pandas")?.call_method1(class, (count,))).transpose()
+    }
+}
+
+/// Keeps Python from searching millions of new dicts for cycles, again and again, while they are being made.
+struct CollectorPause<'py>(Option<Bound<'py, PyModule>>);
+
+impl<'py> CollectorPause<'py> {
+    fn new(py: Python<'py>) -> PyResult<Self> {
+        let collector = py.import("gc")?;
+        let was_enabled = collector.call_method0("isenabled")?.is_truthy()?;
+        collector.call_method0("disable")?;
+        Ok(CollectorPause(was_enabled.then_some(collector)))
+    }
+}
+
+impl Drop for CollectorPause<'_> {
+    fn drop(&mut self) {
+        self.0.iter().for_each(|collector| _ = collector.call_method0("enable"));
     }
 }
 

@@ -47,7 +47,7 @@ pub fn unseal(blob: &[u8]) -> Option<Vec<u8>> {
     (lz4_flex::block::decompress_into(compressed, &mut body).ok()? == size).then_some(body)
 }
 
-/// What comes next in a dynamic column. The first two are also how any other column starts.
+/// The byte that a column starts with.
 mod form {
     pub const PLAIN: u8 = 0;
     pub const WITH_NULLS: u8 = 1;
@@ -69,7 +69,7 @@ fn put_count(count: usize, body: &mut Vec<u8>) {
 
 fn put_column(column: &Column, body: &mut Vec<u8>) {
     match (column.layout(), column.shreds()) {
-        (Layout::Coded { codes, .. }, _) if column.ty() == Type::Dynamic => {
+        (Layout::Coded { codes, .. }, _) => {
             body.push(form::CODED);
             put_integers(codes.iter().map(|&code| code.into()), body);
             put_count(column.values().len(), body);
@@ -156,12 +156,11 @@ fn put_bytes(array: &BinaryArray<i64>, body: &mut Vec<u8>) {
 pub fn decode(blob: &[u8], ty: Type, rows: usize) -> Option<Column> {
     let mut body = Body { rest: unseal(blob)?.into(), rows };
     let column = match ty {
-        Type::Dynamic => body.dynamic(rows, 0)?,
         Type::Decimal if blob[0] == FIRST_VERSION => {
             let packed = body.plain(ty, rows)?.numbers::<i128>()?;
             Column::from_values(ty, packed.iter().map(|bits| Decimal::from_le_bytes(bits?.to_le_bytes())))
         }
-        _ => body.plain(ty, rows)?,
+        _ => body.column(ty, rows, 0)?,
     };
     body.rest.is_empty().then_some(column)
 }
@@ -212,12 +211,12 @@ impl Body {
         })
     }
 
-    fn dynamic(&mut self, rows: usize, depth: usize) -> Option<Column> {
+    fn column(&mut self, ty: Type, rows: usize, depth: usize) -> Option<Column> {
         let form = *self.rest.first()?;
         // Each level of a value may have codes as well as parts.
         (depth <= 2 * MOST_DEPTH + 2).then_some(())?;
         if matches!(form, form::PLAIN | form::WITH_NULLS) {
-            return self.plain(Type::Dynamic, rows);
+            return self.plain(ty, rows);
         }
         self.take(1)?;
         Some(Column::shredded(match form {
@@ -225,25 +224,26 @@ impl Body {
                 self.rows = rows;
                 let (codes, count) = (self.integers(|code| code as u32)?, self.count()?);
                 codes.iter().all(|&code| (code as usize) < count).then_some(())?;
-                return Some(self.dynamic(count, depth + 1)?.coded(codes.into(), false));
+                return Some(self.column(ty, count, depth + 1)?.coded(codes.into(), false));
             }
+            _ if ty != Type::Dynamic => return None,
             form::SCALARS => {
                 let ty = *Type::ALL.get(usize::from(self.take(1)?[0])).filter(|ty| **ty != Type::Dynamic)?;
                 Shreds::Scalars(self.plain(ty, rows)?)
             }
             form::BAGS => {
-                let shapes = self.dynamic(rows, depth + 1)?;
+                let shapes = self.column(ty, rows, depth + 1)?;
                 let fields = (0..self.count()?).map(|_| {
                     let length = self.count()?;
                     let key = str::from_utf8(&self.take(length)?).ok()?.into();
-                    Some((key, self.dynamic(rows, depth + 1)?))
+                    Some((key, self.column(ty, rows, depth + 1)?))
                 });
                 Shreds::Bags { shapes, fields: fields.collect::<Option<_>>()? }
             }
             form::ARRAYS => {
                 let (spans, count) = (self.plain(Type::Long, rows)?, self.count()?);
                 ranges(&spans).all(|span| span.end <= count).then_some(())?;
-                Shreds::Arrays { spans, items: self.dynamic(count, depth + 1)? }
+                Shreds::Arrays { spans, items: self.column(ty, count, depth + 1)? }
             }
             _ => return None,
         }))

@@ -6,7 +6,7 @@ use super::manifest::Extent;
 use super::terms::Sought;
 use crate::error::Result;
 use crate::runtime::Control;
-use crate::source::{Demand, Predicate};
+use crate::source::{Demand, Predicate, RuntimeFilter, Test};
 use crate::types::{Column, Schema, Type};
 
 pub struct Pruning {
@@ -14,6 +14,8 @@ pub struct Pruning {
     predicates: Vec<Vec<Predicate>>,
     /// The lists in which every predicate needs some text, and whether to search for the rows that have it.
     searches: Vec<(Vec<Sought>, bool)>,
+    /// Those that were not yet set.
+    awaited: Vec<RuntimeFilter>,
 }
 
 pub enum Left {
@@ -24,7 +26,7 @@ pub enum Left {
 
 impl Pruning {
     pub fn new(demand: &Demand, schema: &Schema) -> Pruning {
-        let single = demand.predicates.iter().map(|predicate| vec![predicate.clone()]);
+        let single = demand.predicates.iter().flat_map(Predicate::current).map(|predicate| vec![predicate]);
         let predicates = Vec::from_iter(single.chain(demand.alternatives.iter().cloned()));
         let search = |any: &Vec<Predicate>| {
             let sought = any.iter().map(|it| Sought::new(it, schema[it.column].ty)).collect::<Option<_>>()?;
@@ -36,7 +38,19 @@ impl Pruning {
             };
             Some((sought, any.iter().any(is_costly)))
         };
-        Pruning { searches: predicates.iter().filter_map(search).collect(), predicates }
+        let awaited = demand.predicates.iter().filter_map(|predicate| match &predicate.test {
+            Test::Runtime(filter) if filter.get().is_none() => Some(filter.clone()),
+            _ => None,
+        });
+        Pruning {
+            searches: predicates.iter().filter_map(search).collect(),
+            predicates,
+            awaited: awaited.collect(),
+        }
+    }
+
+    pub fn is_outdated(&self) -> bool {
+        self.awaited.iter().any(|filter| filter.get().is_some())
     }
 
     pub fn is_in_range(&self, extent: &Extent) -> bool {

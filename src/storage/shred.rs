@@ -1,4 +1,5 @@
 //! Takes an extent's dynamic values apart: those that repeat become codes, and frequent keys become columns.
+//! Decimals and guids that repeat become codes too.
 
 use std::sync::Arc;
 
@@ -7,8 +8,8 @@ use indexmap::IndexMap;
 use polars_arrow::bitmap::Bitmap;
 
 use super::blob::variable_column;
-use crate::keys::Interner;
-use crate::types::{Column, ColumnBuilder, Shreds, Type, pack_bits, same_bytes, split};
+use crate::keys::{Groups, Interner};
+use crate::types::{Batch, Column, ColumnBuilder, Shreds, Type, pack_bits, same_bytes, split};
 
 pub const MOST_DEPTH: usize = 12;
 const MOST_FIELDS: usize = 256;
@@ -19,8 +20,21 @@ const SAMPLE: usize = 1024;
 
 /// The same values. The column is flat.
 pub fn shred(column: Column) -> Column {
+    if matches!(column.ty(), Type::Decimal | Type::Guid) {
+        return few_values(&column).unwrap_or(column);
+    }
     let values = column.values().encoded().map(|encoded| Vec::from_iter(encoded.values_iter()));
     values.and_then(|values| coded(&values, 0)).unwrap_or(column)
+}
+
+/// As codes, which take a quarter of the room, if few of the values differ, as with rates and quantities.
+fn few_values(column: &Column) -> Option<Column> {
+    let (mut groups, mut codes) = (Groups::new(&[column.ty()]), Vec::with_capacity(column.len()));
+    for part in Batch::new(vec![column.clone()], column.len()).split(SAMPLE) {
+        codes.extend(groups.assign(part.columns(), part.rows()));
+        (groups.len() <= column.len() / 16).then_some(())?;
+    }
+    Some(groups.into_keys().first()?.coded(codes.into(), false))
 }
 
 fn coded(values: &[&[u8]], depth: usize) -> Option<Column> {

@@ -225,6 +225,10 @@ impl Source for Leased {
         self.open.schema()
     }
 
+    fn is_stored(&self) -> bool {
+        self.open.is_stored()
+    }
+
     fn scan<'a>(&'a self, demand: &Demand, control: &'a Control) -> Result<Stream<'a>> {
         self.open.scan(demand, control)
     }

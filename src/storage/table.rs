@@ -68,15 +68,21 @@ impl Source for OpenTable {
                 ));
             }
         }
-        let (pruning, ingestion_time) =
+        let (mut pruning, ingestion_time) =
             (Arc::new(Pruning::new(demand, self.schema())), demand.ingestion_time);
         let mut unread = demand.limit.unwrap_or(usize::MAX);
         let columns = (0..self.schema().len()).filter(|&column| demand.columns[column]);
         let mut dictionaries: Vec<(usize, usize, SharedDictionary)> =
             columns.map(|column| (column, 0, Arc::default())).collect();
         let extents = self.table.manifest.extents.iter().enumerate();
-        let passing = Vec::from_iter(extents.filter(|(_, extent)| pruning.is_in_range(extent))).into_iter();
-        Ok(Stream::new(passing.map_while(move |(index, extent)| {
+        let demand = demand.clone();
+        let passing = extents.filter_map(move |(index, extent)| {
+            if pruning.is_outdated() {
+                pruning = Arc::new(Pruning::new(&demand, self.schema()));
+            }
+            pruning.is_in_range(extent).then(|| (index, extent, pruning.clone()))
+        });
+        Ok(Stream::new(passing.map_while(move |(index, extent, pruning)| {
             let rows = Some(extent.rows.min(unread)).filter(|rows| *rows > 0)?;
             unread -= rows;
             let wanted = dictionaries.iter_mut().map(|(column, current, shared)| {
@@ -88,7 +94,7 @@ impl Source for OpenTable {
                 });
                 (*column, dictionary)
             });
-            let (wanted, pruning): (Wanted, _) = (wanted.collect(), pruning.clone());
+            let wanted: Wanted = wanted.collect();
             Some(Ok(Task::new(move |emit| {
                 control.count_rows_read(rows);
                 let shared = |column| wanted.iter().find(|it| it.0 == column).and_then(|it| it.1.clone());

@@ -138,7 +138,7 @@ impl Sought {
             Test::HasAny(texts) => (texts.len() <= MOST_TEXTS).then(|| texts.to_vec()),
             Test::Compare(Comparison::Equal, value) => text(value).map(|text| vec![text]),
             Test::In(values) => values.iter().map(text).collect(),
-            Test::Compare(..) => None,
+            Test::Compare(..) | Test::Runtime(_) => None,
         }?;
         let texts = if ty == Type::Dynamic {
             texts.iter().map(|it| within_part(it)).collect::<Option<_>>()?

@@ -66,12 +66,18 @@ impl<'a> Transaction<'a> {
         if self.is_file() && catalog.has("__kqlite_manifests") {
             // Our own changes to definitions cast no doubt on the extents that were sure before them.
             let version = self.sqlite.integer("PRAGMA schema_version", [])?;
-            let sql = "UPDATE __kqlite_manifests SET schema_version = ?1 \
-                       WHERE schema_version != ?1 AND (schema_version = ?2 OR table_id = ?3)";
-            self.sqlite.change(sql, (version, self.schema_version, None::<i64>))?;
-            for (name, entry) in &catalog.tables {
+            let sql =
+                "UPDATE __kqlite_manifests SET schema_version = ?1 WHERE schema_version = ?2 AND ?1 != ?2";
+            self.sqlite.change(sql, (version, self.schema_version))?;
+            // Nor is there any on those that have been compared with their rows since.
+            let sql = "SELECT table_id FROM __kqlite_manifests WHERE schema_version != ?";
+            let doubted = foldhash::HashSet::from_iter(
+                self.sqlite.query(sql, [version], |row| row.get::<_, Option<i64>>(0))?,
+            );
+            for (name, entry) in catalog.tables.iter().filter(|(_, entry)| doubted.contains(&entry.id)) {
                 if self.state()?.tables.get(name).is_some_and(|table| table.has_extents) {
-                    self.sqlite.change(sql, (version, None::<i64>, entry.id))?;
+                    let sql = "UPDATE __kqlite_manifests SET schema_version = ? WHERE table_id = ?";
+                    self.sqlite.change(sql, (version, entry.id))?;
                 }
             }
         }

@@ -235,11 +235,19 @@ impl DecimalSum {
     /// As [`Decimal::checked_add`].
     #[inline(always)]
     pub fn checked_add(self, other: DecimalSum) -> Option<DecimalSum> {
-        #[cold]
-        fn rounded(a: DecimalSum, b: DecimalSum) -> Option<DecimalSum> {
-            a.total().checked_add(b.total()).map(DecimalSum::from)
+        #[inline(never)]
+        fn rescaled(a: DecimalSum, b: DecimalSum) -> Option<DecimalSum> {
+            a.0.plus(b.0).map(DecimalSum).or_else(|| a.total().checked_add(b.total()).map(DecimalSum::from))
         }
-        self.0.plus(other.0).map(DecimalSum).or_else(|| rounded(self, other))
+        // A total soon has the least exponent, and then only the other number needs scaling.
+        if let Some(&power) = POWERS[..=18].get((other.0.1 - self.0.1) as usize)
+            && let Ok(small) = i64::try_from(other.0.0)
+            && let sum = Scaled(self.0.0 + i128::from(small) * i128::from(power as i64), self.0.1)
+            && sum.fits()
+        {
+            return Some(DecimalSum(sum));
+        }
+        rescaled(self, other)
     }
 
     pub fn total(self) -> Decimal {

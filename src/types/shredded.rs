@@ -80,9 +80,9 @@ impl Shreds {
 }
 
 /// A null has no items.
-pub fn ranges(spans: &Column) -> impl Iterator<Item = Range<usize>> + use<> {
-    let spans = spans.numbers::<i64>().into_iter().flat_map(|spans| spans.values().clone());
-    spans.map(Shreds::items_in)
+pub fn ranges(spans: &Column) -> impl ExactSizeIterator<Item = Range<usize>> + use<> {
+    let spans = spans.numbers::<i64>().unwrap_or_default().values().clone();
+    (0..spans.len()).map(move |row| Shreds::items_in(spans[row]))
 }
 
 impl Shredded {

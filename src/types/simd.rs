@@ -26,6 +26,7 @@ pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {
 /// `a == b`, without the call to `memcmp`, which costs more than comparing a short string does.
 #[inline(always)]
 pub fn same_bytes(a: &[u8], b: &[u8]) -> bool {
+    #[inline(always)]
     fn same_ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
         (a.first_chunk::<N>() == b.first_chunk()) & (a.last_chunk::<N>() == b.last_chunk())
     }
@@ -37,6 +38,7 @@ pub fn same_bytes(a: &[u8], b: &[u8]) -> bool {
             4..8 => same_ends::<4>(a, b),
             8..16 => same_ends::<8>(a, b),
             16..=32 => same_ends::<16>(a, b),
+            33..=64 => same_ends::<32>(a, b),
             _ => a == b,
         }
 }

@@ -65,10 +65,16 @@ fn predicates(query: &str) -> Vec<String> {
                 format!("in {}", values.iter().map(|it| it.value().to_string()).collect::<Vec<_>>().join("|"))
             }
             Test::HasAny(texts) => format!("has {}", texts.join("|")),
+            Test::Runtime(_) => unreachable!(),
         };
         format!("{}{} {test}", COLUMNS[*column].0, dotted(path))
     };
-    demands(query).iter().flat_map(|demand| &demand.predicates).map(show).collect()
+    demands(query)
+        .iter()
+        .flat_map(|demand| &demand.predicates)
+        .filter(|it| !matches!(it.test, Test::Runtime(_)))
+        .map(show)
+        .collect()
 }
 
 #[test]

@@ -295,10 +295,10 @@ fn coded<K: DictionaryKey>(field: &Field, array: &dyn Array) -> Outcome<Column> 
         return Err("holds a code that its dictionary lacks".into());
     }
     // Arrow does not promise distinct values, and grouping is much faster where they are.
-    let mut seen = HashSet::default();
-    let is_distinct = dictionary.ty() == Type::String
-        && size <= array.len()
-        && dictionary.iter().all(|value| seen.insert(value.as_str()));
+    let is_distinct = dictionary.ty() == Type::String && size <= array.len() / 16 && {
+        let mut seen = HashSet::with_capacity_and_hasher(size, Default::default());
+        dictionary.iter().all(|value| seen.insert(value.as_str()))
+    };
     Ok(dictionary.coded(codes.into(), is_distinct))
 }
 

@@ -122,7 +122,10 @@ pub(super) fn too_many_columns(at: usize) -> Flaw {
         .hint("read it with format='txt', and take what you need from `Line`")
 }
 
-fn undouble<'s>(written: &str, scratch: &'s mut String) -> &'s str {
+fn undouble<'s>(written: &'s str, scratch: &'s mut String) -> &'s str {
+    if memchr::memchr(b'"', written.as_bytes()).is_none() {
+        return written;
+    }
     let mut bytes = std::mem::take(scratch).into_bytes();
     bytes.resize(written.len(), 0);
     // Quotes come too thickly in JSON for a search per quote to pay, or a branch.

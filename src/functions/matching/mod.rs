@@ -10,7 +10,7 @@ pub use search::{Place, Search};
 use super::{Body, Call, Function, Pushdown, columns, prepare, row};
 use crate::error::Result;
 use crate::source::Test;
-use crate::types::{Column, Value, pack_bits, set_rows};
+use crate::types::{Column, Value};
 
 const PAIR: &str = "(text: text, sought: text) -> bool";
 const LIST: &str = "(text: text, const sought: dynamic) -> bool";
@@ -140,16 +140,10 @@ fn matches_regex(call: &mut Call) -> Result<Body> {
     Ok(columns(move |arguments, context| {
         // A copy has its own cache, so threads do not contend for one.
         let (regex, texts) = (regex.clone(), &arguments[0]);
-        let Some(required) = &required else {
-            return search::test_rows(texts, context, |text| regex.is_match(text));
-        };
-        let candidates = set_rows(&required.column(texts, context)?.truth());
-        let verdicts = search::test_rows(&texts.take(&candidates), context, |text| regex.is_match(text))?;
-        let mut found = vec![false; context.rows];
-        candidates
-            .iter()
-            .zip(verdicts.truth().iter())
-            .for_each(|(&row, is_match)| found[row as usize] = is_match);
-        Ok(Column::from_bits(pack_bits(&found, |found| found), None))
+        let test = |texts: &Column| search::test_rows(texts, context, |text| regex.is_match(text));
+        match &required {
+            Some(required) => search::verified(texts, &required.column(texts, context)?.truth(), test),
+            None => test(texts),
+        }
     }))
 }

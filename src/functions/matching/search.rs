@@ -5,11 +5,12 @@ use std::ops::Range;
 use aho_corasick::{AhoCorasick, MatchKind};
 use memchr::memmem::Finder;
 use polars_arrow::array::Utf8Array;
+use polars_arrow::bitmap::{Bitmap, MutableBitmap};
 
 use crate::error::{Error, Result};
 use crate::functions::Context;
 use crate::keys::{ABSENT, Interner};
-use crate::types::{Column, Layout, pack_bits, same_bytes, vectorized};
+use crate::types::{Column, Layout, pack_bits, same_bytes, set_rows, vectorized};
 
 /// Rows are lower-cased and searched in blocks that stay in the nearest cache.
 const BLOCK_BYTES: i64 = 16 << 10;
@@ -119,7 +120,7 @@ impl Search {
         if let Sought::One(finder) = &self.sought
             && (matches!(self.place, Place::Whole | Place::Start | Place::End) || finder.needle().is_empty())
         {
-            return test_rows(column, context, |text| self.matches_edge(text.as_bytes(), finder.needle()));
+            return self.edges(column, finder.needle(), context);
         }
         let is_sparse =
             matches!(column.layout(), Layout::Coded { codes, .. } if codes.len() < column.values().len() / 4);
@@ -138,6 +139,26 @@ impl Search {
         let Sought::Many(_, all) = &self.sought else { return None };
         let found = all.find_overlapping_iter(folded).filter(|it| self.place.accepts(folded, it.range()));
         Some(found.map(|found| found.pattern().as_usize()).min())
+    }
+
+    /// Most texts differ from the one sought in their length or in one byte, which is found without a branch.
+    fn edges(&self, column: &Column, sought: &[u8], context: &Context) -> Result<Column> {
+        let test =
+            |column: &Column| test_rows(column, context, |text| self.matches_edge(text.as_bytes(), sought));
+        let (Some(texts), Layout::Flat, Some(&last)) = (column.texts(), column.layout(), sought.last())
+        else {
+            return test(column);
+        };
+        let (bytes, is_whole, length) = (texts.values().as_slice(), self.place == Place::Whole, sought.len());
+        let may_match = |bounds: &[i64]| {
+            let (start, end) = (bounds[0] as usize, bounds[1] as usize);
+            let at = if self.place == Place::Start { start + length } else { end }.wrapping_sub(1);
+            // This bit is all that case changes.
+            (!is_whole | (end - start == length))
+                & bytes.get(at).is_some_and(|byte| (byte ^ last) & !0x20 == 0)
+        };
+        let candidates = Vec::from_iter(texts.offsets().windows(2).map(may_match));
+        verified(column, &pack_bits(&candidates, |is_candidate| is_candidate), test)
     }
 
     #[inline]
@@ -212,6 +233,19 @@ impl Search {
         }
         found
     }
+}
+
+/// Tests only the rows that are `candidates`. The others fail.
+pub fn verified(
+    column: &Column,
+    candidates: &Bitmap,
+    test: impl FnOnce(&Column) -> Result<Column>,
+) -> Result<Column> {
+    let (rows, mut found) = (set_rows(candidates), MutableBitmap::from_len_zeroed(column.len()));
+    set_rows(&test(&column.take(&rows))?.truth())
+        .iter()
+        .for_each(|&hit| found.set(rows[hit as usize] as usize, true));
+    Ok(Column::from_bits(found.freeze(), None))
 }
 
 /// Tests each row of a string column.

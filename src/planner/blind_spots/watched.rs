@@ -142,6 +142,10 @@ impl Source for Watched {
         self.columns()
     }
 
+    fn is_stored(&self) -> bool {
+        self.source.is_stored()
+    }
+
     fn scan<'a>(&'a self, demand: &Demand, control: &'a Control) -> Result<Stream<'a>> {
         self.is_scanned.store(true, Relaxed);
         let stream = self.source.scan(demand, control)?;

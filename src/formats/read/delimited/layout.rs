@@ -104,7 +104,7 @@ impl Layout {
     pub fn cells<'a>(&self, text: &'a str, wanted: &[bool]) -> Result<Grid<'a>, Flaw> {
         let bytes = text.as_bytes();
         let marks = Marks::new(bytes, self.dialect);
-        let mut fields = Fields::new(bytes, &marks, self.dialect);
+        let mut fields = Fields::in_order(bytes, &marks, self.dialect);
         let likely_rows =
             memchr::memchr_iter(b'\n', bytes).count().min(bytes.len() / wanted.len().max(1)) + 1;
         let mut columns: Vec<Vec<Slot>> =

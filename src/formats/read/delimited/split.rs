@@ -2,10 +2,12 @@
 
 use bytemuck::cast_slice;
 use fearless_simd::{Level, Simd, dispatch};
+use polars_arrow::bitmap::Bitmap;
+use polars_buffer::Buffer;
 
 use crate::formats::read::grid::{Slot, Spelling};
 use crate::formats::read::input::Flaw;
-use crate::types::{Block, inside_quotes};
+use crate::types::{Block, inside_quotes, set_rows};
 
 pub const SAY_UNQUOTED: &str = "if this file does not quote its fields, say so with file(path, quoted=false)";
 
@@ -109,6 +111,23 @@ impl Marks {
         }
         dispatch!(Level::new(), simd => scan(simd, text, dialect.delimiter))
     }
+
+    /// Where each field ends, if every quote is where RFC 4180 would have it. Counting quotes then says what is quoted.
+    fn regular_ends(&self, length: usize, escaping: Escaping) -> Option<Buffer<u32>> {
+        let (mut inside, mut after_mark, mut after_closing, mut misplaced) = (0, 1, 0, 0);
+        let mut outside = Vec::with_capacity(8 * self.ends.len());
+        for (index, (&ends, &quotes)) in self.ends.iter().zip(&self.quotes).enumerate() {
+            let quotes = if escaping == Escaping::Quotes { quotes } else { 0 };
+            inside = inside_quotes(quotes, inside);
+            let (marks, closings) = (ends | quotes, quotes & !inside);
+            let beyond = u64::MAX.unbounded_shl((length - 64 * index).min(64) as u32);
+            misplaced |= quotes & inside & !(marks << 1 | after_mark)
+                | (closings << 1 | after_closing) & !(marks | beyond);
+            (after_mark, after_closing) = (marks >> 63, closings >> 63);
+            outside.extend((ends & !inside).to_le_bytes());
+        }
+        (misplaced == 0 && inside >> 63 == 0).then(|| set_rows(&Bitmap::from_u8_vec(outside, length)))
+    }
 }
 
 /// How far to move on after looking at [`bits_from`]. It holds at least one bit more.
@@ -127,6 +146,9 @@ pub struct Fields<'a> {
     quotes: &'a [u8],
     dialect: Dialect,
     pub at: usize,
+    /// Finding each field's end from its start would make every step wait for the one before.
+    known_ends: Option<Buffer<u32>>,
+    next_end: usize,
 }
 
 pub struct Field {
@@ -136,7 +158,22 @@ pub struct Field {
 
 impl<'a> Fields<'a> {
     pub fn new(text: &'a [u8], marks: &'a Marks, dialect: Dialect) -> Fields<'a> {
-        Fields { text, ends: cast_slice(&marks.ends), quotes: cast_slice(&marks.quotes), dialect, at: 0 }
+        Fields {
+            text,
+            ends: cast_slice(&marks.ends),
+            quotes: cast_slice(&marks.quotes),
+            dialect,
+            at: 0,
+            known_ends: None,
+            next_end: 0,
+        }
+    }
+
+    /// For a caller that goes through the text from its start, and moves `at` only over blanks.
+    pub fn in_order(text: &'a [u8], marks: &'a Marks, dialect: Dialect) -> Fields<'a> {
+        let known_ends =
+            if dialect.is_spaced { None } else { marks.regular_ends(text.len(), dialect.escaping) };
+        Fields { known_ends, ..Fields::new(text, marks, dialect) }
     }
 
     pub fn is_over(&self) -> bool {
@@ -153,6 +190,18 @@ impl<'a> Fields<'a> {
             }
         }
         self.text.len()
+    }
+
+    #[inline(always)]
+    fn known_end(&mut self) -> Option<usize> {
+        let ends = self.known_ends.as_ref()?;
+        loop {
+            let end = ends.get(self.next_end).map_or(self.text.len().max(self.at), |&end| end as usize);
+            self.next_end += 1;
+            if end >= self.at {
+                return Some(end.min(self.text.len()));
+            }
+        }
     }
 
     /// The quote that closes a field whose text starts at `at`: the first that is odd in number and not doubled.
@@ -183,10 +232,14 @@ impl<'a> Fields<'a> {
             start += 1;
         }
         let is_quoted = self.text.get(start) == Some(&b'"') && self.dialect.escaping == Escaping::Quotes;
+        let known_end = self.known_end();
         let (slot, end) = if is_quoted {
-            self.quoted(row, start)?
+            match known_end {
+                Some(end) => (Slot::new(row, start + 1, end - 1, Spelling::DoubledQuotes), end),
+                None => self.quoted(row, start)?,
+            }
         } else {
-            let end = self.field_end(start);
+            let end = known_end.unwrap_or_else(|| self.field_end(start));
             let spelling = if self.dialect.escaping == Escaping::Backslashes {
                 Spelling::Backslashes
             } else {
@@ -195,7 +248,11 @@ impl<'a> Fields<'a> {
             (Slot::new(row, start, end, spelling), end)
         };
         let ends_record = self.text.get(end) != Some(&self.dialect.delimiter);
-        self.at = end + 1 + usize::from(ends_record && self.text[end..].starts_with(b"\r\n"));
+        self.at = end + 1;
+        if ends_record && self.text[end..].starts_with(b"\r\n") {
+            std::hint::cold_path();
+            self.at += 1;
+        }
         Ok(Field { slot, ends_record })
     }
 

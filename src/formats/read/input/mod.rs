@@ -26,6 +26,8 @@ use crate::file::{Version, io_error};
 use crate::runtime::{Control, memory, parallel};
 
 const MOST_RECORD_BYTES: usize = 64 << 20;
+/// A chunk of this size stays in a core's own cache from one pass over it to the next.
+const CACHED_BYTES: usize = 512 << 10;
 
 /// A file, or a member of an archive.
 #[derive(Clone)]
@@ -164,7 +166,8 @@ impl Input {
     }
 
     /// `cut` is given the unread text and whether that is all of it. It answers how many bytes are whole
-    /// records, and at the end it takes everything. Chunks have about the `usual` size, and only the last may be empty.
+    /// records, and at the end it takes everything. The first chunk has about the `usual` size, no later one
+    /// aims for more, and only the last may be empty.
     pub fn chunks<Cut>(
         &self,
         mut skip: usize,
@@ -180,7 +183,8 @@ impl Input {
         let mut next = move || -> Result<Option<Chunk>> {
             while !is_over {
                 // Doubling keeps the work on one long record linear.
-                let more = skip + usual.max(rest.len()).min(MOST_RECORD_BYTES + 1 - rest.len());
+                let size = if number == 0 { usual } else { usual.min(CACHED_BYTES) };
+                let more = skip + size.max(rest.len()).min(MOST_RECORD_BYTES + 1 - rest.len());
                 let mut chunk =
                     Chunk { bytes: std::mem::take(&mut rest), number, first_line, is_last: false };
                 chunk.bytes.reserve_exact(more.min(input.size() as usize + 1));
@@ -207,7 +211,7 @@ impl Input {
             Ok(None)
         };
         // Reading, unpacking and cutting take one thread, so they overlap with the workers' parsing.
-        let depth = (control.buffer_bytes() / 2 / usual).min(4 * control.threads);
+        let depth = control.buffer_bytes() / usual.min(CACHED_BYTES);
         Ok(parallel::ahead(std::iter::from_fn(move || next().transpose()), depth))
     }
 

@@ -58,7 +58,7 @@ impl Layout {
     ) -> Result<Grid<'t>, Flaw> {
         let (bytes, width) = (text.as_bytes(), self.names.len());
         let marks = Marks::new(bytes, self.dialect);
-        let mut fields = Fields::new(bytes, &marks, self.dialect);
+        let mut fields = Fields::in_order(bytes, &marks, self.dialect);
         let mut aligned = Fields::new(bytes, &marks, Dialect { is_spaced: true, ..self.dialect });
         let likely_rows = memchr::memchr_iter(b'\n', bytes).count().min(bytes.len() / width.max(1)) + 1;
         let room = |column| if wanted.get(column) == Some(&true) { likely_rows } else { 0 };
