@@ -57,6 +57,11 @@ impl Demand {
         read.map(|column| (column, self.paths.get(&column).map(Vec::as_slice)))
     }
 
+    /// Whether the rows go to a join, which may well drop most of them.
+    pub fn feeds_join(&self) -> bool {
+        self.predicates.iter().any(|predicate| matches!(predicate.test, Test::Runtime(_)))
+    }
+
     pub fn may_read_datetimes(&self, schema: &Schema) -> bool {
         schema
             .types()
@@ -110,6 +115,8 @@ pub enum Test {
     In(Arc<[Scalar]>),
     /// KQL's `has_any` on the value's text: whole terms, whatever the case of their ASCII letters.
     HasAny(Arc<[String]>),
+    /// As [`Test::HasAny`], but for any part of a term too.
+    Contains(String),
     Runtime(RuntimeFilter),
 }
 
@@ -121,7 +128,7 @@ impl Test {
         match self {
             Test::Compare(comparison, value) => may_compare(*comparison, value),
             Test::In(values) => values.iter().any(|value| may_compare(Comparison::Equal, value)),
-            Test::HasAny(_) => true,
+            Test::HasAny(_) | Test::Contains(_) => true,
             Test::Runtime(filter) => {
                 filter.get().into_iter().flatten().all(|test| test.may_pass(may_compare))
             }
@@ -130,7 +137,7 @@ impl Test {
 
     /// Whether it tests a value's text, whatever the value's type.
     pub fn reads_text(&self) -> bool {
-        matches!(self, Test::HasAny(_))
+        matches!(self, Test::HasAny(_) | Test::Contains(_))
     }
 
     /// `None` if a null or missing cell might pass.

@@ -32,6 +32,7 @@ pub fn open<'a>(
     let alternatives = alternatives.take(MOST_PREDICATES).collect();
     let upstream = Demand { predicates, alternatives, ..upstream(&input.schema, demand.read(), conditions) };
     let is_windowed = conditions.iter().any(|condition| condition.is_windowed);
+    let feeds_join = demand.feeds_join();
     row_wise(input, upstream, is_windowed, control, move |mut batch: Batch| {
         let mut passing: Option<Bitmap> = None;
         for (index, condition) in conditions.iter().enumerate() {
@@ -40,7 +41,9 @@ pub fn open<'a>(
             // While most rows pass, testing the others too costs less than moving them all.
             let narrows =
                 |next: &Expr| !is_windowed && (next.can_fail || passed.set_bits() < batch.rows() / 4);
-            if conditions.get(index + 1).is_none_or(narrows) {
+            if feeds_join && index + 1 == conditions.len() {
+                batch = batch.keeping(&needed[index + 1]).select(&passed);
+            } else if conditions.get(index + 1).is_none_or(narrows) {
                 batch = batch.keeping(&needed[index + 1]).filter(&passed);
             } else {
                 passing = Some(passed);
@@ -74,8 +77,8 @@ fn predicate(condition: &Expr) -> Option<Predicate> {
         (Pushdown::Predicate(test), [subject, ..]) => (subject, test.clone()),
         _ => return None,
     };
-    let subject = match (&subject.kind, &test) {
-        (ExprKind::Cast, Test::HasAny(_)) if subject.ty == Type::String => &subject.arguments[0],
+    let subject = match subject.kind {
+        ExprKind::Cast if subject.ty == Type::String && test.reads_text() => &subject.arguments[0],
         _ => subject,
     };
     // A path's text is that of what it finds, and not of what that is converted to.

@@ -9,7 +9,7 @@ use polars_buffer::Buffer;
 
 use super::{concatenate, evaluate, upstream};
 use crate::error::Result;
-use crate::keys::{ABSENT, Buckets, GroupIndex, Groups};
+use crate::keys::{ABSENT, Buckets, GroupIndex};
 use crate::plan::{Expr, Join, JoinKind, Plan};
 use crate::runtime::{BATCH_ROWS, Control};
 use crate::source::{Comparison, Demand, Predicate, RuntimeFilter, Source, Test};
@@ -118,10 +118,9 @@ pub fn open<'a>(join: &'a Join, demand: &Demand, control: &'a Control) -> Result
 fn tests_for(keys: &Column) -> Vec<Test> {
     // A term index would pass one of many strings by chance.
     if keys.len() <= if keys.ty() == Type::String { 16 } else { 256 } {
-        let present = keys.iter().filter(|key| !key.is_null());
-        return Vec::from_iter(Test::one_of(present.map(|key| Scalar::new(keys.ty(), key)).collect()));
+        return Vec::from_iter(Test::one_of(keys.iter().map(|key| Scalar::new(keys.ty(), key)).collect()));
     }
-    let Some(longs) = keys.numbers::<i64>() else { return Vec::new() };
+    let Some(longs) = keys.numbers::<i64>().filter(|_| keys.validity().is_none()) else { return Vec::new() };
     let ends = [
         (Comparison::GreaterOrEqual, longs.values().iter().min()),
         (Comparison::LessOrEqual, longs.values().iter().max()),
@@ -143,19 +142,15 @@ struct Prober<'a> {
 }
 
 impl Prober<'_> {
-    /// The group of each row, by `number`.
-    fn groups(
-        &self,
-        keys: &[Expr],
-        batch: &Batch,
-        number: impl FnOnce(&[Column]) -> Vec<u32>,
-    ) -> Result<Vec<u32>> {
-        let keys = keys.iter().map(|key| evaluate(key, batch, self.control)).collect::<Result<Vec<_>>>()?;
-        let mut groups = number(&keys);
+    fn evaluate(&self, keys: &[Expr], batch: &Batch) -> Result<Vec<Column>> {
+        keys.iter().map(|key| evaluate(key, batch, self.control)).collect()
+    }
+
+    /// Takes the rows that have a null key out of their groups.
+    fn drop_nulls(&self, keys: &[Column], groups: &mut [u32]) {
         for present in keys.iter().filter(|_| !self.nulls_match).filter_map(Column::validity) {
             (!&present).true_idx_iter().for_each(|row| groups[row] = ABSENT);
         }
-        Ok(groups)
     }
 }
 
@@ -174,15 +169,13 @@ struct Index<'a> {
 impl<'a> Index<'a> {
     fn new(side: Side, prober: Prober<'a>, filters: &[RuntimeFilter]) -> Result<Index<'a>> {
         let rows = concatenate(&side.plan.schema, &side.read, prober.control)?;
-        let mut numbering = Groups::new(&side.keys.iter().map(|key| key.ty).collect::<Vec<_>>());
-        let keeps_unmatched =
-            matches!(prober.kind, JoinKind::LeftOuter | JoinKind::FullOuter | JoinKind::LeftAnti);
-        let groups = prober.groups(&side.keys, &rows, |keys| {
-            let open = filters.iter().zip(keys).filter(|_| !keeps_unmatched && !prober.nulls_match);
-            open.for_each(|(filter, keys)| _ = filter.set(tests_for(keys)));
-            numbering.assign(keys, rows.rows())
-        })?;
-        let count = numbering.len();
+        let keys = prober.evaluate(&side.keys, &rows)?;
+        if !matches!(prober.kind, JoinKind::LeftOuter | JoinKind::FullOuter | JoinKind::LeftAnti) {
+            filters.iter().zip(&keys).for_each(|(filter, keys)| _ = filter.set(tests_for(keys)));
+        }
+        let (lookup, mut groups) = GroupIndex::new(&keys, rows.rows(), prober.control);
+        prober.drop_nulls(&keys, &mut groups);
+        let count = lookup.len();
         let mut rows = rows.keeping(&side.wanted);
         if matches!(prober.kind, JoinKind::LeftOuter | JoinKind::FullOuter) {
             let padded = |(column, &wanted): (&Column, &bool)| match wanted {
@@ -198,7 +191,7 @@ impl<'a> Index<'a> {
         Ok(Index {
             prober,
             rows,
-            lookup: numbering.into_index(),
+            lookup,
             buckets: (!is_unique).then(|| Buckets::new(&groups, count)),
             matched: tracks_matches.then(|| (0..count).map(|_| AtomicBool::new(false)).collect()),
             groups,
@@ -207,7 +200,9 @@ impl<'a> Index<'a> {
 
     fn probe(&self, batch: Batch, emit: Emit) -> Result<()> {
         let prober = &self.prober;
-        let mut groups = prober.groups(&prober.keys, &batch, |keys| self.lookup.find(keys, batch.rows()))?;
+        let keys = prober.evaluate(&prober.keys, &batch)?;
+        let mut groups = self.lookup.find(&keys, batch.rows());
+        prober.drop_nulls(&keys, &mut groups);
         if let Some(matched) = &self.matched {
             let flags = groups.iter().filter_map(|&group| matched.get(group as usize));
             flags.filter(|flag| !flag.load(Relaxed)).for_each(|flag| flag.store(true, Relaxed));

@@ -21,9 +21,17 @@ impl TopN {
     /// `cutoff` is the first key of the worst row among the top so far.
     pub fn candidates(&self, batch: Batch, cutoff: Option<&Scalar>) -> Batch {
         let column = &batch.columns()[self.key];
+        if column.ty() == Type::Decimal {
+            // The nearest reals are in the same order, though more of them tie.
+            let (mut batch, key) = (batch.clone(), batch.columns().len());
+            batch.push(column.convert(Type::Real));
+            let cutoff = cutoff.map(|cutoff| cutoff.clone().convert(Type::Real));
+            let kept = TopN { key, ties_lose: false, ..*self }.candidates(batch, cutoff.as_ref());
+            return Batch::new(kept.columns()[..key].to_vec(), kept.rows());
+        }
         match (column.ty(), cutoff) {
             (Type::String, Some(cutoff)) => batch.filter(&self.texts_within(column, cutoff.value().as_str())),
-            (Type::String | Type::Decimal | Type::Guid | Type::Dynamic, _) => batch,
+            (Type::String | Type::Guid | Type::Dynamic, _) => batch,
             (_, Some(cutoff)) if batch.rows() / STRETCH <= self.limit => {
                 batch.filter(&self.numbers_within(column, cutoff))
             }

@@ -3,10 +3,11 @@
 use std::hash::BuildHasher;
 
 use foldhash::fast::FixedState;
+use polars_arrow::array::StaticArray;
 
 use super::Buckets;
 use super::integers::words;
-use crate::types::{Batch, Column, Layout, Type};
+use crate::types::{Batch, Column, Layout, Type, Values};
 
 pub const SHARDS: usize = 128;
 
@@ -57,7 +58,7 @@ impl RadixPartition {
 }
 
 /// Adds a column to each row's hash, alike in every layout.
-fn mix(column: &Column, hashes: &mut [u64]) {
+pub(super) fn mix(column: &Column, hashes: &mut [u64]) {
     let add =
         |hash: &mut u64, word: u64| *hash = (hash.rotate_left(26) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     if !matches!(column.ty(), Type::String | Type::Dynamic | Type::Decimal | Type::Guid) {
@@ -78,6 +79,9 @@ fn mix(column: &Column, hashes: &mut [u64]) {
     let texts = stored.texts();
     let mut of_slot = |slot: usize| match texts {
         Some(texts) => FixedState::default().hash_one(texts.value(slot)),
+        None if let Values::Wide(array) = &**stored.values() => {
+            FixedState::default().hash_one(array.get(slot))
+        }
         None => {
             key.clear();
             stored.get(slot).write_key(&mut key);

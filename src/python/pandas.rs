@@ -9,7 +9,7 @@ use pyo3::types::PyDict;
 
 use super::capsule::ArrowStream;
 use super::runs::Runs;
-use super::to_objects::ObjectWriter;
+use super::to_objects::{CollectorPause, ObjectWriter};
 use crate::error::Result;
 use crate::formats::arrow::bridge::exportable;
 use crate::types::{Datetime, Native, Table, Timespan, Type};
@@ -72,6 +72,7 @@ pub fn columns<'py>(py: Python<'py>, table: &Arc<Table>, style: Style) -> PyResu
         let indexes = (0..runs.table().schema.len()).collect();
         runs.each(indexes, |index| lay_out(runs, index, style))?.into_iter().collect::<Result<Vec<_>>>()
     })?;
+    let _pause = (table.row_count() > 4096).then(|| CollectorPause::new(py)).transpose()?;
     let column = |(index, laid): (usize, Laid)| {
         let name = table.schema[index].name.to_string();
         Ok(match laid {
@@ -105,8 +106,6 @@ fn lay_out(runs: &Runs, index: usize, style: Style) -> Result<Laid> {
             return Ok(Laid::Strings(ArrowStream { field, arrays }));
         }
         Type::String | Type::Decimal | Type::Guid | Type::Dynamic | Type::Unknown => {
-            // Shredded values are put together here, where the other columns' threads run too.
-            runs.table().batches.iter().for_each(|batch| _ = batch.columns()[index].values().encoded());
             return Ok(Laid::Objects);
         }
     };

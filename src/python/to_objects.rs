@@ -1,5 +1,7 @@
 //! KQL values as Python objects.
 
+use std::sync::Arc;
+
 use chrono::{Datelike, Timelike};
 use foldhash::HashMap;
 use pyo3::IntoPyObjectExt;
@@ -7,45 +9,89 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDateTime, PyDelta, PyDict, PyList, PyString, PyTzInfo};
 
 use super::from_objects::{decimal_class, uuid_class};
-use crate::types::{Column, Datetime, Layout, Table, Timespan, Type, Value, Values};
+use crate::types::{Bag, Column, Datetime, Layout, Shreds, Table, Timespan, Type, Value, Values};
 
-const MOST_SHARED_STRINGS: usize = 1 << 14;
+const MOST_SHARED_KEYS: usize = 4096;
 const ROWS_BETWEEN_SIGNALS: usize = 4096;
 
 pub struct ObjectWriter<'py, 't> {
     py: Python<'py>,
     zoned: bool,
-    /// Bags repeat their keys and their texts, and one `str` serves them all.
-    strings: HashMap<&'t str, Bound<'py, PyString>>,
+    /// Bags repeat their keys, and one `str` serves them all.
+    keys: HashMap<&'t str, Bound<'py, PyString>>,
 }
 
 impl<'py, 't> ObjectWriter<'py, 't> {
     pub fn new(py: Python<'py>, zoned: bool) -> Self {
-        ObjectWriter { py, zoned, strings: HashMap::default() }
+        ObjectWriter { py, zoned, keys: HashMap::default() }
     }
 
     pub fn column(&mut self, table: &'t Table, index: usize) -> PyResult<Bound<'py, PyList>> {
         let rows = table.row_count();
-        let _pause = (rows > ROWS_BETWEEN_SIGNALS).then(|| CollectorPause::new(self.py)).transpose()?;
         let mut objects = Vec::with_capacity(rows);
-        let mut dictionaries: HashMap<*const Values, Vec<Option<Bound<PyAny>>>> = HashMap::default();
+        let mut dictionaries: HashMap<*const Values, Made> = HashMap::default();
         for column in table.batches.iter().map(|batch| &batch.columns()[index]) {
-            let mut made = shares_objects(column, rows).then(|| {
-                let values = column.values();
-                dictionaries.entry(&raw const **values).or_insert_with(|| vec![None; values.len()])
-            });
+            let made =
+                dictionaries.entry(&raw const **column.values()).or_insert_with(|| Made::of(column, rows));
             for row in 0..column.len() {
                 if objects.len() % ROWS_BETWEEN_SIGNALS == 0 {
                     self.py.check_signals()?;
                 }
-                objects.push(match made.as_mut().map(|made| &mut made[column.slot(row)]) {
-                    Some(Some(object)) => object.clone(),
-                    Some(empty) => empty.insert(self.object(column.get(row))?).clone(),
-                    None => self.object(column.get(row))?,
-                });
+                objects.push(self.cell(column, row, made)?);
             }
         }
         PyList::new(self.py, objects)
+    }
+
+    fn cell(
+        &mut self,
+        column: &'t Column,
+        row: usize,
+        made: &mut Made<'py, 't>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let slot = column.slot(row);
+        match (column.shreds(), made) {
+            (Some(Shreds::Arrays { spans, items }), Made::Arrays(made)) => descend(|| {
+                let Some(span) = spans.get(slot).as_long() else { return self.object(Value::Null) };
+                let items = Shreds::items_in(span).map(|item| self.cell(items, item, made));
+                let items = items.collect::<PyResult<Vec<_>>>()?;
+                Ok(PyList::new(self.py, items)?.into_any())
+            }),
+            (Some(Shreds::Bags { shapes, fields }), Made::Bags(entries, made)) => descend(|| {
+                let entries = match &mut entries[shapes.slot(slot)] {
+                    Some(entries) => entries,
+                    unknown => match shapes.get(slot) {
+                        Value::Bag(shape) => unknown.insert(self.entries(shape, fields)),
+                        other => return self.object(other),
+                    },
+                };
+                let dict = PyDict::new(self.py);
+                for (key, value, field) in entries {
+                    let value = match *field {
+                        Some(field) => self.cell(&fields[field].1, slot, &mut made[field])?,
+                        None => self.object(*value)?,
+                    };
+                    dict.set_item(&*key, value)?;
+                }
+                Ok(dict.into_any())
+            }),
+            (_, Made::Shared(objects)) => Ok(match &mut objects[slot] {
+                Some(object) => object.clone(),
+                unmade => unmade.insert(self.object(column.get(row))?).clone(),
+            }),
+            _ => self.object(column.get(row)),
+        }
+    }
+
+    fn entries(&mut self, shape: Bag<'t>, fields: &[(Arc<str>, Column)]) -> Entries<'py, 't> {
+        // A shape mostly has the fields in their order.
+        let mut next = 0;
+        let entry = |(key, value): (&'t str, Value<'t>)| {
+            let mut likely = (next..fields.len()).chain(0..next).filter(|_| value.is_null());
+            let field = likely.find(|&field| *fields[field].0 == *key).inspect(|field| next = field + 1);
+            (self.key(key), value, field)
+        };
+        shape.iter().map(entry).collect()
     }
 
     fn object(&mut self, value: Value<'t>) -> PyResult<Bound<'py, PyAny>> {
@@ -62,26 +108,22 @@ impl<'py, 't> ObjectWriter<'py, 't> {
             Value::Datetime(instant) => self.datetime(instant),
             Value::Timespan(span) => self.timedelta(span),
             Value::Array(array) => descend(|| {
-                let items = array.iter().map(|item| self.part(item));
+                let items = array.iter().map(|item| self.object(item));
                 Ok(PyList::new(py, items.collect::<PyResult<Vec<_>>>()?)?.into_any())
             }),
             Value::Bag(bag) => descend(|| {
                 let dict = PyDict::new(py);
-                bag.iter().try_for_each(|(key, value)| dict.set_item(self.shared(key), self.part(value)?))?;
+                bag.iter().try_for_each(|(key, value)| dict.set_item(self.key(key), self.object(value)?))?;
                 Ok(dict.into_any())
             }),
         }
     }
 
-    fn part(&mut self, value: Value<'t>) -> PyResult<Bound<'py, PyAny>> {
-        if let Value::String(text) = value { Ok(self.shared(text).into_any()) } else { self.object(value) }
-    }
-
-    fn shared(&mut self, text: &'t str) -> Bound<'py, PyString> {
-        if self.strings.len() > MOST_SHARED_STRINGS {
-            self.strings.clear();
+    fn key(&mut self, key: &'t str) -> Bound<'py, PyString> {
+        if self.keys.len() > MOST_SHARED_KEYS {
+            self.keys.clear();
         }
-        self.strings.entry(text).or_insert_with(|| PyString::new(self.py, text)).clone()
+        self.keys.entry(key).or_insert_with(|| PyString::new(self.py, key)).clone()
     }
 
     fn datetime(&self, instant: Datetime) -> PyResult<Bound<'py, PyAny>> {
@@ -115,10 +157,10 @@ impl<'py, 't> ObjectWriter<'py, 't> {
 }
 
 /// Keeps Python from searching millions of new dicts for cycles, again and again, while they are being made.
-struct CollectorPause<'py>(Option<Bound<'py, PyModule>>);
+pub struct CollectorPause<'py>(Option<Bound<'py, PyModule>>);
 
 impl<'py> CollectorPause<'py> {
-    fn new(py: Python<'py>) -> PyResult<Self> {
+    pub fn new(py: Python<'py>) -> PyResult<Self> {
         let collector = py.import("gc")?;
         let was_enabled = collector.call_method0("isenabled")?.is_truthy()?;
         collector.call_method0("disable")?;
@@ -132,16 +174,40 @@ impl Drop for CollectorPause<'_> {
     }
 }
 
-/// Rows with one stored value can share an object, unless it is a list or dict that someone may edit.
-fn shares_objects(column: &Column, rows: usize) -> bool {
-    let repeats = match column.layout() {
-        Layout::Flat => false,
-        Layout::Constant(_) => true,
-        Layout::Coded { distinct, .. } => {
-            column.values().len() <= if *distinct { rows } else { column.len() }
-        }
-    };
-    repeats && column.ty() != Type::Dynamic
+/// Each key of a shape, with its value or else the field that has it.
+type Entries<'py, 't> = Vec<(Bound<'py, PyString>, Value<'t>, Option<usize>)>;
+
+/// What has been made of a column's stored values, for later rows to use again.
+enum Made<'py, 't> {
+    Nothing,
+    Shared(Vec<Option<Bound<'py, PyAny>>>),
+    /// For each shape, and for each field.
+    Bags(Vec<Option<Entries<'py, 't>>>, Vec<Made<'py, 't>>),
+    Arrays(Box<Made<'py, 't>>),
+}
+
+impl Made<'_, '_> {
+    /// Rows with one stored value can share an object, unless it is a list or dict that someone may edit.
+    fn of(column: &Column, rows: usize) -> Self {
+        let repeats = match column.layout() {
+            Layout::Flat => false,
+            Layout::Constant(_) => true,
+            Layout::Coded { distinct, .. } => {
+                column.values().len() <= if *distinct { rows } else { column.len() }
+            }
+        };
+        descend(|| match column.shreds() {
+            Some(Shreds::Bags { shapes, fields }) => Made::Bags(
+                vec![None; shapes.values().len()],
+                fields.iter().map(|(_, field)| Made::of(field, 0)).collect(),
+            ),
+            Some(Shreds::Arrays { items, .. }) => Made::Arrays(Made::of(items, 0).into()),
+            shreds if repeats && (shreds.is_some() || column.ty() != Type::Dynamic) => {
+                Made::Shared(vec![None; column.values().len()])
+            }
+            _ => Made::Nothing,
+        })
+    }
 }
 
 /// This runs on Python's own thread, whose stack may be small.

@@ -5,6 +5,7 @@ use polars_arrow::bitmap::Bitmap;
 use super::manifest::Extent;
 use super::terms::Sought;
 use crate::error::Result;
+use crate::functions::Place;
 use crate::runtime::Control;
 use crate::source::{Demand, Predicate, RuntimeFilter, Test};
 use crate::types::{Column, Schema, Type};
@@ -69,7 +70,9 @@ impl Pruning {
         let may_be_there = |sought: &&Sought| {
             // Comparing codes costs no more than getting the index.
             let is_quick = sought.is_equality && extent.parts[sought.column].dictionary.is_some();
-            is_quick || index(sought.column).is_none_or(|index| sought.may_be_in(&index))
+            is_quick
+                || sought.place != Place::Term
+                || index(sought.column).is_none_or(|index| sought.may_be_in(&index))
         };
         let mut costly = Vec::new();
         for (any, is_costly) in &self.searches {

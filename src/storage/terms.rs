@@ -124,6 +124,8 @@ pub struct Sought {
     pub column: usize,
     /// It must also equal the text, which is quickly tested.
     pub is_equality: bool,
+    /// An index knows only whole terms.
+    pub place: Place,
     texts: Vec<String>,
     tokens: Vec<Vec<u64>>,
     search: OnceLock<Result<Search>>,
@@ -136,6 +138,7 @@ impl Sought {
             // JSON text may spell the same string in other ways.
             _ if ty != Type::Dynamic && !predicate.path.is_empty() => None,
             Test::HasAny(texts) => (texts.len() <= MOST_TEXTS).then(|| texts.to_vec()),
+            Test::Contains(text) => Some(vec![text.clone()]),
             Test::Compare(Comparison::Equal, value) => text(value).map(|text| vec![text]),
             Test::In(values) => values.iter().map(text).collect(),
             Test::Compare(..) | Test::Runtime(_) => None,
@@ -153,6 +156,7 @@ impl Sought {
         Some(Sought {
             column: predicate.column,
             is_equality: !predicate.test.reads_text(),
+            place: if let Test::Contains(_) = predicate.test { Place::Anywhere } else { Place::Term },
             tokens: texts.iter().map(tokens).collect(),
             texts,
             search: OnceLock::new(),
@@ -186,7 +190,7 @@ impl Sought {
                 }
             }
             _ => {
-                let search = self.search.get_or_init(|| Search::new(&self.texts, Place::Term, true));
+                let search = self.search.get_or_init(|| Search::new(&self.texts, self.place, true));
                 let context = Context { rows: column.len(), ty: Type::Bool, control };
                 search.as_ref().map_err(Clone::clone)?.column(&spelt(column), &context)?.truth()
             }
@@ -197,6 +201,6 @@ impl Sought {
 /// The longest stretch of a text that JSON could hold only within one key or scalar. Nulls are not spelt.
 fn within_part(text: &str) -> Option<String> {
     let stretches = text.split(|c: char| c < ' ' || r#""\{}[],:"#.contains(c));
-    let spelt = stretches.filter(|it| !it.is_empty() && !it.eq_ignore_ascii_case("null"));
+    let spelt = stretches.filter(|it| !"null".contains(&it.to_ascii_lowercase()));
     spelt.max_by_key(|it| it.len()).map(String::from)
 }

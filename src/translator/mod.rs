@@ -90,7 +90,7 @@ impl Relation {
 fn condition(predicate: &Predicate) -> Option<(String, Vec<SqlValue>)> {
     let (operator, value) = match &predicate.test {
         _ if !predicate.path.is_empty() => return None,
-        Test::HasAny(_) | Test::Runtime(_) => return None,
+        Test::HasAny(_) | Test::Contains(_) | Test::Runtime(_) => return None,
         Test::In(values) => return one_of(values),
         Test::Compare(Comparison::Equal, value) => return one_of(std::slice::from_ref(value)),
         Test::Compare(Comparison::Less, value) => ("<", value),

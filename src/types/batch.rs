@@ -3,7 +3,8 @@
 use polars_arrow::bitmap::Bitmap;
 use polars_buffer::Buffer;
 
-use super::{Column, Scalar, Schema, Type, Value, set_rows};
+use super::gather::gather;
+use super::{Column, Layout, Scalar, Schema, Type, Value, set_rows};
 use crate::runtime::parallel;
 
 /// Columns are known by position. A batch may have rows but no columns.
@@ -49,7 +50,28 @@ impl Batch {
     }
 
     pub fn take(&self, rows: &Buffer<u32>) -> Batch {
-        self.map(rows.len(), |column| column.take(rows))
+        // Columns that were selected together still share their codes.
+        let mut last: Option<(&Buffer<u32>, Buffer<u32>)> = None;
+        let columns = self.columns.iter().map(|column| {
+            let Layout::Coded { codes, distinct } = column.layout() else { return column.take(rows) };
+            last.take_if(|(shared, _)| !std::ptr::eq(shared.as_slice(), codes.as_slice()));
+            let (_, taken) = last.get_or_insert_with(|| (codes, gather(codes, rows).into()));
+            column.selecting(taken.clone(), *distinct)
+        });
+        Batch::new(columns.collect(), rows.len())
+    }
+
+    /// [`Batch::filter`] that copies no numbers yet, for a consumer that is likely to drop more rows.
+    pub fn select(&self, keep: &Bitmap) -> Batch {
+        if keep.unset_bits() == 0 {
+            return self.clone();
+        }
+        let rows = set_rows(keep);
+        let select = |column: &Column| match column.layout() {
+            Layout::Flat => column.selecting(rows.clone(), false),
+            _ => column.take(&rows),
+        };
+        self.map(rows.len(), select)
     }
 
     pub fn filter(&self, keep: &Bitmap) -> Batch {

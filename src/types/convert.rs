@@ -160,6 +160,10 @@ impl Column {
             (Type::Int, Type::Real) => widened(self, to, |int: i32| f64::from(int)),
             (Type::Long, Type::Real) => widened(self, to, |long: i64| long as f64),
             (Type::Long, Type::Decimal) => widened(self, to, |long: i64| Decimal::from(long).to_bits()),
+            (Type::Int, Type::Decimal) => {
+                widened(self, to, |int: i32| Decimal::from(i64::from(int)).to_bits())
+            }
+            (Type::Decimal, Type::Real) => widened(self, to, |bits| Decimal::from_bits(bits).to_f64()),
             (Type::Long, Type::Int) => widened(self, to, |long: i64| long as i32),
             (Type::Long, Type::String) if self.validity().is_none() => self.numbers::<i64>().map(|longs| {
                 let mut out = ColumnBuilder::with_capacity(to, longs.len());

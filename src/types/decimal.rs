@@ -4,6 +4,7 @@
 
 use std::cmp::Ordering;
 use std::fmt;
+use std::hint::select_unpredictable;
 
 use dec::{Context, Decimal128, Rounding};
 
@@ -57,6 +58,12 @@ impl Scaled {
         }
         // Dividing 128 bits is a call, and many times slower.
         if let Ok(mut small) = i64::try_from(coefficient) {
+            // Whether money ends in a zero is too random for a branch.
+            for (power, zeros) in [(100, 2), (10, 1)] {
+                let (quotient, stays) = (small / power, (small, exponent));
+                (small, exponent) =
+                    select_unpredictable(quotient * power == small, (quotient, exponent + zeros), stays);
+            }
             while small % 10 == 0 {
                 (small, exponent) = (small / 10, exponent + 1);
             }
@@ -87,8 +94,17 @@ impl Decimal {
 
     fn to_ieee(self) -> Decimal128 {
         let (Scaled(coefficient, exponent), mut context) = (self.scaled(), Context::<Decimal128>::default());
-        let digits = context.from_i128(coefficient);
-        context.scaleb(digits, exponent.into())
+        // The library takes a multiplication and an addition for each further 32 bits.
+        let mut raw = match (i32::try_from(coefficient), i64::try_from(coefficient)) {
+            (Ok(small), _) => small.into(),
+            (_, Ok(medium)) => medium.into(),
+            _ => context.from_i128(coefficient),
+        };
+        if exponent.unsigned_abs() > SAFE_EXPONENT {
+            return context.scaleb(raw, exponent.into());
+        }
+        context.set_exponent(&mut raw, exponent);
+        raw
     }
 
     #[inline(always)]
@@ -227,38 +243,49 @@ impl Decimal {
     }
 }
 
-/// A running total, which keeps its trailing zeros until the end.
-#[derive(Clone, Copy)]
-pub struct DecimalSum(Scaled);
-
-impl DecimalSum {
-    /// As [`Decimal::checked_add`].
-    #[inline(always)]
-    pub fn checked_add(self, other: DecimalSum) -> Option<DecimalSum> {
-        #[inline(never)]
-        fn rescaled(a: DecimalSum, b: DecimalSum) -> Option<DecimalSum> {
-            a.0.plus(b.0).map(DecimalSum).or_else(|| a.total().checked_add(b.total()).map(DecimalSum::from))
-        }
-        // A total soon has the least exponent, and then only the other number needs scaling.
-        if let Some(&power) = POWERS[..=18].get((other.0.1 - self.0.1) as usize)
-            && let Ok(small) = i64::try_from(other.0.0)
-            && let sum = Scaled(self.0.0 + i128::from(small) * i128::from(power as i64), self.0.1)
-            && sum.fits()
-        {
-            return Some(DecimalSum(sum));
-        }
-        rescaled(self, other)
-    }
-
-    pub fn total(self) -> Decimal {
-        self.0.reduced()
-    }
+/// A running total, as of [`Decimal::checked_add`], which keeps its trailing zeros until the end.
+#[derive(Clone, Copy, Default)]
+pub struct DecimalSum {
+    coefficient: i128,
+    exponent: i32,
+    has_overflowed: bool,
 }
 
-impl From<Decimal> for DecimalSum {
+impl DecimalSum {
     #[inline(always)]
-    fn from(decimal: Decimal) -> DecimalSum {
-        DecimalSum(decimal.scaled())
+    pub fn add(&mut self, decimal: Decimal) {
+        let Scaled(coefficient, exponent) = decimal.scaled();
+        // A total soon has the least exponent, and then only the other number needs scaling.
+        if let Some(&power) = POWERS[..=18].get((exponent - self.exponent) as usize)
+            && let Ok(small) = i64::try_from(coefficient)
+            && let sum = self.coefficient + i128::from(small) * i128::from(power as i64)
+            && Scaled(sum, self.exponent).fits()
+        {
+            self.coefficient = sum;
+        } else {
+            self.rescale_and_add(decimal);
+        }
+    }
+
+    #[cold]
+    fn rescale_and_add(&mut self, decimal: Decimal) {
+        let so_far = Scaled(self.coefficient, self.exponent);
+        match so_far
+            .plus(decimal.scaled())
+            .or_else(|| so_far.reduced().checked_add(decimal).map(Decimal::scaled))
+        {
+            Some(sum) => Scaled(self.coefficient, self.exponent) = sum,
+            None => self.has_overflowed = true,
+        }
+    }
+
+    pub fn merge(&mut self, later: DecimalSum) {
+        self.has_overflowed |= later.has_overflowed;
+        later.total().into_iter().for_each(|total| self.add(total));
+    }
+
+    pub fn total(self) -> Option<Decimal> {
+        (!self.has_overflowed).then(|| Scaled(self.coefficient, self.exponent).reduced())
     }
 }
 

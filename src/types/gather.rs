@@ -171,7 +171,7 @@ impl Column {
     }
 
     /// Reading one shredded bag puts them all together, so a few rows do not share the others' values.
-    fn selecting(&self, codes: Buffer<u32>, distinct: bool) -> Column {
+    pub(super) fn selecting(&self, codes: Buffer<u32>, distinct: bool) -> Column {
         match self.shreds() {
             Some(Shreds::Bags { .. } | Shreds::Arrays { .. }) if codes.len() < self.values.len() / 2 => {
                 self.holding(self.values.gather(&codes))
@@ -216,7 +216,7 @@ impl Values {
     }
 }
 
-fn gather<T: Copy>(values: &[T], slots: &[u32]) -> Vec<T> {
+pub(super) fn gather<T: Copy>(values: &[T], slots: &[u32]) -> Vec<T> {
     slots.iter().map(|&slot| values[slot as usize]).collect()
 }
 

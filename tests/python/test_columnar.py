@@ -75,3 +75,38 @@ def test_claimed_lengths_are_checked_against_the_file(read, new, compression, cl
     for length in (rows, rows * 8):
         with pytest.raises(KqlError, match="damaged"):
             read(contents.replace(struct.pack("<q", length), struct.pack("<q", claim)))
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "project d.a, d.inner.b, d.absent, d.items[0].x, d.items[-1].absent, d.pairs.k",
+        "project d.inner, n = array_length(d.items)",
+        "mv-expand item = d.items | project item.y",
+        "mv-expand item = d.items | summarize countif(isnull(item.absent))",
+        "mv-expand entry = d.inner | project entry.c",
+        "evaluate bag_unpack(d) : (a: long, inner: dynamic)",
+    ],
+)
+def test_reading_only_some_leaves_gives_the_same_parts(read, steps):
+    item = pa.struct({"x": pa.int32(), "y": pa.string()})
+    inner = pa.struct({"b": pa.string(), "c": pa.float64()})
+    pairs = pa.map_(pa.string(), pa.int8())
+    kind = pa.struct({"a": pa.int64(), "inner": inner, "items": pa.list_(item), "pairs": pairs})
+    values = [
+        {"a": 1, "inner": {"b": "p", "c": 0.5}, "items": [{"x": 2, "y": "q"}, None], "pairs": [("k", 3)]},
+        None,
+        {"a": None, "inner": None, "items": [], "pairs": None},
+        {"a": 4, "inner": {"b": None, "c": 1.5}, "items": None, "pairs": []},
+    ]
+    contents = parquet({"d": pa.array(values, kind)})
+    whole = read(contents, f"| project d = parse_json(tostring(d)) | {steps}")
+    assert repr(read(contents, f"| {steps}")) == repr(whole)
+
+
+def test_rows_of_one_stored_value_are_separate_objects():
+    client = Client()
+    client.query(""".set T <| range n from 1 to 8 step 1 | project d = dynamic({"k": {"items": [1]}})""")
+    values = client.query("T")["d"]
+    values[0]["k"]["items"].append(2)
+    assert list(values[1:]) == [{"k": {"items": [1]}}] * 7

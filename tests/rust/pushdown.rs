@@ -65,6 +65,7 @@ fn predicates(query: &str) -> Vec<String> {
                 format!("in {}", values.iter().map(|it| it.value().to_string()).collect::<Vec<_>>().join("|"))
             }
             Test::HasAny(texts) => format!("has {}", texts.join("|")),
+            Test::Contains(text) => format!("contains {text}"),
             Test::Runtime(_) => unreachable!(),
         };
         format!("{}{} {test}", COLUMNS[*column].0, dotted(path))
@@ -158,4 +159,22 @@ fn in_skips_extents_and_row_groups() {
     assert_eq!(read("N | where n in (-1, 2, 3)"), (2, BATCH_ROWS as u64));
     assert_eq!(read(&format!("file(@'{path}') | where n in (-1, 0)")), (0, 0));
     assert_eq!(read(&format!("file(@'{path}') | where n in (-1, 2, 3)")).0, 2);
+}
+
+#[test]
+fn a_join_s_keys_skip_the_other_side_s_extents() {
+    let session = session();
+    last(&session, &format!(".set N <| range n from 1 to {} step 1", 12 * BATCH_ROWS), &Control::default())
+        .unwrap();
+    let run = |query: &str| {
+        let control = Control::new(BATCH_ROWS, 1);
+        let count =
+            last(&session, &format!("{query} | count"), &control).unwrap().cells(0).next().unwrap().as_long();
+        (count.unwrap() as usize, control.rows_read() as usize / BATCH_ROWS)
+    };
+    assert_eq!(run("N | join kind=inner (datatable(n: long)[7, 700000]) on n"), (2, 2));
+    assert_eq!(run("N | join kind=leftsemi (range n from 300000 to 301000 step 1) on n"), (1001, 1));
+    // The first two extents show that the right side is the larger.
+    assert_eq!(run("print n = 700000 | join kind=inner N on n"), (1, 3));
+    assert_eq!(run("N | join kind=leftanti (print n = 7) on n"), (12 * BATCH_ROWS - 1, 12));
 }

@@ -8,7 +8,9 @@ use std::path::{Path, PathBuf};
 use super::report;
 use crate::cli::tables::Assignment;
 use crate::error::{Error, Result};
+use crate::file::FileAccess;
 use crate::formats::{write_csv, write_json_lines};
+use crate::runtime::Control;
 use crate::types::Table;
 use crate::workspace::rules::Rule;
 
@@ -36,11 +38,11 @@ impl Folder {
         };
         // A file that someone has edited since, or that this hunt reads, has become theirs.
         let modified = |name: &str| fs::metadata(path.join(name)).and_then(|file| file.modified()).ok();
-        let read = inputs.iter().filter_map(|input| glob::glob(&input.value).ok()).flatten().flatten();
-        let read = Vec::from_iter(read.filter_map(|input| input.canonicalize().ok()));
-        let is_read = |name: &str| {
-            path.join(name).canonicalize().is_ok_and(|file| read.iter().any(|input| file.starts_with(input)))
-        };
+        let read = inputs
+            .iter()
+            .filter_map(|input| FileAccess::All.matching(&input.value, &Control::default()).ok());
+        let read = Vec::from_iter(read.flatten().map(|found| found.real));
+        let is_read = |name: &str| path.join(name).canonicalize().is_ok_and(|file| read.contains(&file));
         earlier.retain(|name| modified(name) <= modified(REPORT) && !is_read(name));
         Ok(Folder { path, is_json, earlier, written: HashSet::new() })
     }

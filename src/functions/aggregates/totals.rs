@@ -90,7 +90,9 @@ fn count_present() -> Body {
 }
 
 trait Sum: Copy + Send + Sync + 'static {
-    fn plus(self, other: Self) -> Self;
+    type Term;
+    fn add(&mut self, term: Self::Term);
+    fn merge(&mut self, later: Self);
     fn total(self) -> Value<'static>;
     /// `ty` is the result's type.
     fn mean(self, count: i64, ty: Type) -> Value<'static>;
@@ -98,8 +100,14 @@ trait Sum: Copy + Send + Sync + 'static {
 
 /// Wide enough that a mean of longs or ticks is exact. A sum wraps around, as `+` does.
 impl Sum for i128 {
-    fn plus(self, other: i128) -> i128 {
-        self.wrapping_add(other)
+    type Term = i64;
+
+    fn add(&mut self, term: i64) {
+        self.merge(term.into());
+    }
+
+    fn merge(&mut self, later: i128) {
+        *self = self.wrapping_add(later);
     }
 
     fn total(self) -> Value<'static> {
@@ -115,8 +123,14 @@ impl Sum for i128 {
 }
 
 impl Sum for f64 {
-    fn plus(self, other: f64) -> f64 {
-        self + other
+    type Term = f64;
+
+    fn add(&mut self, term: f64) {
+        *self += term;
+    }
+
+    fn merge(&mut self, later: f64) {
+        *self += later;
     }
 
     fn total(self) -> Value<'static> {
@@ -128,18 +142,26 @@ impl Sum for f64 {
     }
 }
 
-impl Sum for Option<DecimalSum> {
+impl Sum for DecimalSum {
+    type Term = i128;
+
     #[inline(always)]
-    fn plus(self, other: Self) -> Self {
-        self?.checked_add(other?)
+    fn add(&mut self, bits: i128) {
+        DecimalSum::add(self, Decimal::from_bits(bits));
+    }
+
+    fn merge(&mut self, later: DecimalSum) {
+        DecimalSum::merge(self, later);
     }
 
     fn total(self) -> Value<'static> {
-        self.map_or(Value::Null, |sum| Value::Decimal(sum.total()))
+        DecimalSum::total(self).map_or(Value::Null, Value::Decimal)
     }
 
     fn mean(self, count: i64, _: Type) -> Value<'static> {
-        self.and_then(|sum| sum.total().checked_div(count.into())).map_or(Value::Null, Value::Decimal)
+        DecimalSum::total(self)
+            .and_then(|sum| sum.checked_div(count.into()))
+            .map_or(Value::Null, Value::Decimal)
     }
 }
 
@@ -152,16 +174,16 @@ struct Total<S> {
 }
 
 impl<S: Sum> Total<S> {
-    #[inline]
-    fn add(&mut self, value: S) {
-        self.sum = self.sum.plus(value);
+    #[inline(always)]
+    fn add(&mut self, term: S::Term) {
+        self.sum.add(term);
         self.count += 1;
     }
 }
 
 impl<S: Sum> State for Total<S> {
     fn merge(&mut self, later: Self) {
-        self.sum = self.sum.plus(later.sum);
+        self.sum.merge(later.sum);
         self.count += later.count;
     }
 
@@ -184,13 +206,10 @@ fn total(is_mean: bool) -> Body {
                 fold_numbers(Count(0), |sum, value: i64| sum.0 = sum.0.wrapping_add(value))
             }
             Type::Decimal => fold_numbers(
-                Total { sum: Some(DecimalSum::from(Decimal::ZERO)), count: 0, is_mean, is_null_when_empty },
-                |total, bits: i128| total.add(Some(Decimal::from_bits(bits).into())),
+                Total { sum: DecimalSum::default(), count: 0, is_mean, is_null_when_empty },
+                Total::add,
             ),
-            _ => fold_numbers(
-                Total { sum: 0i128, count: 0, is_mean, is_null_when_empty },
-                |total, value: i64| total.add(value.into()),
-            ),
+            _ => fold_numbers(Total { sum: 0i128, count: 0, is_mean, is_null_when_empty }, Total::add),
         })
     })
 }

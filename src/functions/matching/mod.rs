@@ -106,8 +106,11 @@ pub(super) fn equal_to(text: &str, argument: usize) -> Body {
 
 fn search_one(call: &mut Call, place: Place, ignores_case: bool) -> Body {
     if call.is_constant(1) {
-        if matches!(place, Place::Term | Place::Whole) {
-            needs_terms(call, &[call.constant(1).as_str().into()]);
+        let sought = call.constant(1).as_str().to_owned();
+        match place {
+            Place::Term | Place::Whole => needs_terms(call, &[sought]),
+            _ if sought.is_empty() => {}
+            _ => call.properties.pushdown = Some(Pushdown::Predicate(Test::Contains(sought))),
         }
         return searching(Search::one(call.constant(1).as_str(), place, ignores_case));
     }

@@ -7,6 +7,7 @@ mod event_logs;
 mod export;
 mod inference;
 mod logs;
+mod partly;
 mod reading;
 mod workbooks;
 

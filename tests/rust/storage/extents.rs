@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use kqlite::types::{Datetime, Guid, Layout};
 
+use kqlite::types::Dynamic;
+
 use super::*;
 
 fn texts(values: impl Iterator<Item = String>) -> Table {
@@ -166,4 +168,35 @@ fn damaged_blobs_fall_back_to_the_rows() {
         let twice = Table::new(rows.schema.clone(), [&*rows.batches, &rows.batches].concat());
         assert_same(&read(&file.open(), "T"), &twice);
     }
+}
+
+#[test]
+fn a_scan_leaves_out_the_rows_that_lack_a_term() {
+    let texts =
+        (0..400).map(|row| format!("event {} on host{row}", if row == 123 { "Rare" } else { "usual" }));
+    let texts = Column::from_values(Type::String, texts);
+    let bags = Column::from_values(Type::Dynamic, texts.iter().map(|text| Dynamic::bag([("key", text)])));
+    everywhere(|database| {
+        put(database, "T", &table(vec![("text", texts.clone()), ("bag", bags.clone())]));
+        let source = now(database).table("T").unwrap().unwrap();
+        let rows_left = |column, test| {
+            let predicates = vec![Predicate { column, path: [].into(), test }];
+            let (demand, control) = (Demand { predicates, ..Demand::everything(source.schema()) }, tiny());
+            source
+                .scan(&demand, &control)
+                .unwrap()
+                .collect(&control)
+                .unwrap()
+                .iter()
+                .map(Batch::rows)
+                .sum::<usize>()
+        };
+        let has = |text: &str| Test::has_any(&[text.into()]).unwrap();
+        // An extent has four rows, and a few pass by chance.
+        assert!((4..40).contains(&rows_left(0, has("rare"))));
+        assert!(
+            (4..40).contains(&rows_left(0, Test::Compare(Comparison::Equal, Scalar::of(texts.get(123)))))
+        );
+        assert_eq!((rows_left(1, has("rare")), rows_left(1, has("event"))), (1, 400));
+    });
 }

@@ -184,3 +184,20 @@ fn a_file_of_format_1_opens_and_takes_more_rows() {
     assert_eq!(longs(&read(&database, "extremes")), [0, 1, 2, 3, 4, 5]);
     assert_same(&read(&database, "Extremes"), &extremes());
 }
+
+#[test]
+fn the_first_release_s_extents_are_read_and_then_rewritten_by_an_append() {
+    let file = File::new();
+    std::fs::write(file.path(), include_bytes!("../../fixtures/format-1.db")).unwrap();
+    let old_blobs = "SELECT count(*) FROM __kqlite_blobs JOIN __kqlite_tables AS owner ON owner.id = table_id \
+                     WHERE name = 'Extremes' AND substr(data, 1, 1) = x'01'";
+    // With the rows gone behind the triggers' back, only the extents can give the values.
+    let connection = file.connect();
+    connection.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, false).unwrap();
+    connection.execute("DELETE FROM Extremes", []).unwrap();
+    assert_same(&read(&file.open(), "Extremes"), &extremes());
+    assert!(file.ask::<i64>(old_blobs) > 0);
+    append(&file.open(), "Extremes", &Table::new(extremes().schema, Vec::new())).unwrap();
+    assert_eq!(file.ask::<i64>(old_blobs), 0);
+    assert_same(&read(&file.open(), "Extremes"), &extremes());
+}
