@@ -67,7 +67,7 @@ T | distinct *",
         keyword: "evaluate",
         aliases: &[],
         syntax: "[T |] evaluate Plugin(argument, ...) [: ([*,] Column: type, ...)]",
-        description: "Runs a plugin. The columns of `bag_unpack` and `pivot` depend on the data, so their input is read and held before the rest of the query is checked; declaring the columns after `:` avoids that.",
+        description: "Runs a plugin. The columns of `bag_unpack` and `pivot` depend on the data, so their input is read, and often held, before the rest of the query is checked; declaring the columns after `:` avoids that.",
         example: "print event = dynamic({'user': 'ana', 'port': 22})
 | evaluate bag_unpack(event)",
         output: r#"port:long, user:string

@@ -86,11 +86,12 @@ impl Column {
         }
     }
 
-    /// Each stored value that some row uses, once.
+    /// Each value that some row has, with few repeats.
     pub fn used_values(&self) -> Column {
         match &self.layout {
             Layout::Flat => self.clone(),
             Layout::Constant(rows) => self.slice(0, 1.min(*rows)),
+            Layout::Coded { codes, .. } if codes.len() < self.values.len() / 16 => self.clone(),
             Layout::Coded { codes, .. } => {
                 let mut is_used = vec![false; self.values.len()];
                 codes.iter().for_each(|&code| is_used[code as usize] = true);
@@ -112,6 +113,9 @@ impl Column {
     /// The rows followed by one null, which an outer join takes for rows without a match.
     pub fn with_null_row(&self) -> Column {
         let (codes, distinct) = match &self.layout {
+            Layout::Coded { codes, distinct: false } if codes.len() < self.values.len() / 2 => {
+                return self.flatten().with_null_row();
+            }
             Layout::Coded { codes, distinct } => (codes, distinct),
             Layout::Flat if let Some(shreds) = self.shreds() => {
                 return Column::shredded(shreds.map(Column::with_null_row));

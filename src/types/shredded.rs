@@ -59,24 +59,38 @@ impl Shreds {
                 shapes: change(shapes),
                 fields: fields.iter().map(|(key, field)| (key.clone(), change(field))).collect(),
             },
-            Shreds::Arrays { spans, items } => Shreds::Arrays { spans: change(spans), items: items.clone() },
+            // Work on a few arrays must not cost what all the others' items would.
+            Shreds::Arrays { spans, items } => {
+                let (spans, items) = used_items(change(spans), items, items.len() / 8);
+                Shreds::Arrays { spans, items }
+            }
         })
     }
 
     /// As [`Column::compact`].
     pub(super) fn compact(&self) -> Shreds {
-        let Shreds::Arrays { spans, items } = self else { return self.map(Column::compact) };
-        if ranges(spans).map(|span| span.len()).sum::<usize>() >= items.len() {
-            return self.clone();
+        match self {
+            Shreds::Arrays { spans, items } => {
+                let (spans, items) = used_items(spans.clone(), items, items.len());
+                Shreds::Arrays { spans, items: descend(|| items.compact()) }
+            }
+            _ => self.map(Column::compact),
         }
-        let mut picks = Vec::new();
-        let moved = ranges(spans).map(|span| {
-            picks.extend(span.clone().map(|item| item as u32));
-            Shreds::span(picks.len() - span.len()..picks.len())
-        });
-        let spans = Column::from_vec(Type::Long, moved.collect(), spans.validity());
-        Shreds::Arrays { spans, items: descend(|| items.take(&picks.into()).compact()) }
     }
+}
+
+/// The same arrays with only the items that they use, if those are fewer than `least`.
+fn used_items(spans: Column, items: &Column, least: usize) -> (Column, Column) {
+    if ranges(&spans).map(|span| span.len()).sum::<usize>() >= least {
+        return (spans, items.clone());
+    }
+    let mut picks = Vec::new();
+    let moved = ranges(&spans).map(|span| {
+        picks.extend(span.clone().map(|item| item as u32));
+        Shreds::span(picks.len() - span.len()..picks.len())
+    });
+    let spans = Column::from_vec(Type::Long, moved.collect(), spans.validity());
+    (spans, descend(|| items.take(&picks.into())))
 }
 
 /// A null has no items.

@@ -81,6 +81,7 @@ def test_claimed_lengths_are_checked_against_the_file(read, new, compression, cl
     "steps",
     [
         "project d.a, d.inner.b, d.absent, d.items[0].x, d.items[-1].absent, d.pairs.k",
+        "project d.absent",
         "project d.inner, n = array_length(d.items)",
         "mv-expand item = d.items | project item.y",
         "mv-expand item = d.items | summarize countif(isnull(item.absent))",
@@ -92,7 +93,7 @@ def test_reading_only_some_leaves_gives_the_same_parts(read, steps):
     item = pa.struct({"x": pa.int32(), "y": pa.string()})
     inner = pa.struct({"b": pa.string(), "c": pa.float64()})
     pairs = pa.map_(pa.string(), pa.int8())
-    kind = pa.struct({"a": pa.int64(), "inner": inner, "items": pa.list_(item), "pairs": pairs})
+    kind = pa.struct({"pairs": pairs, "a": pa.int64(), "inner": inner, "items": pa.list_(item)})
     values = [
         {"a": 1, "inner": {"b": "p", "c": 0.5}, "items": [{"x": 2, "y": "q"}, None], "pairs": [("k", 3)]},
         None,

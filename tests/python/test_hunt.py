@@ -168,12 +168,15 @@ def test_the_report_goes_by_severity_and_keeps_text_as_text(write):
     assert ",'=<b>bob</b>," in Path("out/u.csv").read_text()
 
 
-def test_a_second_hunt_replaces_its_own_files_and_no_others(write):
+def test_a_second_hunt_replaces_its_own_files_and_no_others(write, monkeypatch):
     write({"a.kql": "print 1", "b.kql": "print 2", "out/b.csv": "mine", "other/report.html": "mine"})
     for rules in (["a.kql", "b.kql"], ["b.kql"]):
         kqlite("hunt", "--out", "out", *rules)
     assert sorted(path.name for path in Path("out").iterdir()) == ["b-2.csv", "b.csv", "report.html"]
     kqlite("hunt", "--out", "out", "--table", "T=out/b-*.csv", "a.kql")
     assert Path("out/b-2.csv").exists()
+    monkeypatch.setenv("HOME", str(Path.cwd()))
+    kqlite("hunt", "--out", "out", "--table", "T=~/out/a.csv", "b.kql")
+    assert Path("out/a.csv").exists()
     assert "not written by a hunt" in kqlite("hunt", "--out", "other", "a.kql", status=1)[1]
     assert Path("out/b.csv").read_text() == Path("other/report.html").read_text() == "mine"

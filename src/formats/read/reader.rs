@@ -71,6 +71,11 @@ pub(super) trait Reader: Send + Sync {
     fn remember(&mut self, _: Chunks) -> bool {
         false
     }
+
+    /// Whether a survey has failed. What it left behind must not sway a later statement.
+    fn has_failed(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Copy)]

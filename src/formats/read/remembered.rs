@@ -82,7 +82,8 @@ impl Loan {
 
 impl Drop for Loan {
     fn drop(&mut self) {
-        lock(&self.memory.files).extend(lock(&self.files).drain(..));
+        lock(&self.memory.files)
+            .extend(lock(&self.files).drain(..).filter(|(_, file)| !file.reader.has_failed()));
     }
 }
 

@@ -95,6 +95,7 @@ pub(super) struct TextFile {
     may_use_comma: bool,
     survey: Mutex<Survey>,
     has_stopped_scan: AtomicBool,
+    has_failed: AtomicBool,
     remembered: Option<Chunks>,
 }
 
@@ -162,21 +163,11 @@ impl Reader for TextFile {
     }
 
     fn survey(&self, reach: Reach, control: &Control) -> Result<()> {
-        let read = match reach {
-            Reach::Start if self.findings().needs(0, &[]).is_none() => return Ok(()),
-            Reach::Start => {
-                return self.pieces(&[], control)?.take(1).try_for_each(|it| self.survey_piece(&it?, true));
-            }
-            Reach::Columns(read) => Some(read),
-            Reach::Whole => None,
-        };
-        if self.findings().is_complete(read) {
-            return Ok(());
-        }
-        self.findings().begin(read);
-        let checks = read.is_none();
-        let tasks = self.tasks(&[], control, move |piece, _| self.survey_piece(piece, checks))?;
-        tasks.batches(control).try_for_each(|batch| batch.map(drop))
+        self.gather(reach, control).inspect_err(|_| self.has_failed.store(true, Relaxed))
+    }
+
+    fn has_failed(&self) -> bool {
+        self.has_failed.load(Relaxed)
     }
 
     fn is_surveyed(&self) -> bool {
@@ -218,8 +209,18 @@ impl TextFile {
             control.batch_rows.saturating_mul(32).min(control.buffer_bytes().clamp(8 << 10, 8 << 20) / 4);
         let may_use_comma =
             options.decimal_comma == Some(true) || matches!(records.delimited(), Some((b';' | b'\t', _)));
-        let (records, survey, has_stopped_scan) = (Arc::new(records), survey.into(), false.into());
-        TextFile { input, records, chunk_bytes, may_use_comma, survey, has_stopped_scan, remembered: None }
+        let (records, survey, (has_stopped_scan, has_failed)) =
+            (Arc::new(records), survey.into(), Default::default());
+        TextFile {
+            input,
+            records,
+            chunk_bytes,
+            may_use_comma,
+            survey,
+            has_stopped_scan,
+            has_failed,
+            remembered: None,
+        }
     }
 
     /// The same file, before any scan of it, with its records split another way.
@@ -288,6 +289,24 @@ impl TextFile {
             return Err(Error::replan());
         }
         Ok(batches)
+    }
+
+    fn gather(&self, reach: Reach, control: &Control) -> Result<()> {
+        let read = match reach {
+            Reach::Start if self.findings().needs(0, &[]).is_none() => return Ok(()),
+            Reach::Start => {
+                return self.pieces(&[], control)?.take(1).try_for_each(|it| self.survey_piece(&it?, true));
+            }
+            Reach::Columns(read) => Some(read),
+            Reach::Whole => None,
+        };
+        if self.findings().is_complete(read) {
+            return Ok(());
+        }
+        self.findings().begin(read);
+        let checks = read.is_none();
+        let tasks = self.tasks(&[], control, move |piece, _| self.survey_piece(piece, checks))?;
+        tasks.batches(control).try_for_each(|batch| batch.map(drop))
     }
 
     fn survey_piece(&self, piece: &Piece, checks: bool) -> Result<()> {

@@ -144,3 +144,22 @@ fn json_is_outlined_as_a_parser_reads_it() {
         assert!(read(&[&lines[..cut], &lines[end..]].concat(), "| count").is_err(), "seed {seed}");
     }
 }
+
+#[test]
+fn damage_that_one_question_met_does_not_sway_the_next() {
+    let line = |n: i32| format!("{{\"n\":{n},\"d\":{{\"k\":{}}}}}\n", if n == 59_999 { "tru" } else { "1" });
+    let folder = Folder::new().with("t.log", String::from_iter((0..60_000).map(line)));
+    let session = support::session().remembering_files();
+    settle();
+    let ask = |steps: &str| {
+        let query = format!("file(@'{}') | {steps}", folder.path("t.log"));
+        support::last(&session, &query, &Control::new(64, 2)).map(|table| describe(&table)).ok()
+    };
+    assert_eq!(ask("summarize max(tolong(d.k))"), None);
+    assert_eq!(ask("summarize max(n)").as_deref(), Some("max_n:long | 59999"));
+}
+
+#[test]
+fn a_record_in_a_list_that_lacks_its_end_is_reported_where_it_shows() {
+    assert_says(&json("[\n{'a':1},\n{'a':2,\n{'a':3},\n{'a':4}\n]"), &["line 4", "key must be a string"]);
+}

@@ -87,25 +87,27 @@ impl ParquetColumn {
 
 /// Adds whether each of a field's leaves lies on one of the `paths`.
 fn mark_leaves(field: &Field, paths: &[&[Step]], is_needed: &mut Vec<bool>) {
-    let (first, is_list) = (is_needed.len(), matches!(field.data_type(), DataType::List(_)));
-    let is_map = matches!(field.data_type(), DataType::Map(..));
-    let mut descend = |child: &Field| {
-        let onward = paths.iter().filter_map(|path| match path {
-            [Step::Index(_) | Step::Items, rest @ ..] if is_list => Some(rest),
-            [Step::Key(key), rest @ ..] if !is_map => (!is_list && **key == **child.name()).then_some(rest),
-            _ => Some(&[][..]),
-        });
-        mark_leaves(child, &onward.collect::<Vec<_>>(), is_needed);
+    /// What is left of a path in a struct's member or a list's item. A map is read whole.
+    fn onward<'p>(path: &'p [Step], parent: &DataType, child: &Field) -> Option<&'p [Step]> {
+        match (path, parent) {
+            ([Step::Index(_) | Step::Items, rest @ ..], DataType::List(_)) => Some(rest),
+            ([Step::Key(key), rest @ ..], DataType::Struct(_)) => (**key == **child.name()).then_some(rest),
+            _ => Some(&[]),
+        }
+    }
+    let children = match field.data_type() {
+        DataType::List(child) | DataType::Map(child, _) => std::slice::from_ref(child),
+        DataType::Struct(children) => children,
+        _ => return is_needed.push(!paths.is_empty()),
     };
-    match field.data_type() {
-        DataType::List(child) | DataType::Map(child, _) => descend(child),
-        DataType::Struct(children) => children.iter().for_each(|child| descend(child)),
-        _ => is_needed.push(false),
+    let within =
+        |child: &FieldRef| Vec::from_iter(paths.iter().filter_map(|it| onward(it, field.data_type(), child)));
+    let mut onward = Vec::from_iter(children.iter().map(within));
+    // Even where the paths find nothing, it takes a leaf to know the length of a list around them.
+    if !paths.is_empty() && onward.iter().all(Vec::is_empty) {
+        onward.iter_mut().take(1).for_each(|first| first.push(&[]));
     }
-    // Even where a path finds nothing, it takes a leaf to know a list's length.
-    if !paths.is_empty() && !is_needed[first..].contains(&true) {
-        is_needed.iter_mut().skip(first).take(1).for_each(|is_needed| *is_needed = true);
-    }
+    children.iter().zip(onward).for_each(|(child, paths)| mark_leaves(child, &paths, is_needed));
 }
 
 /// A writer gives up on its dictionary when that grows large. Not all say whether they did.

@@ -68,6 +68,10 @@ impl Reader for Presumed {
         self.flaw.get().is_some() || self.json.has_stopped_scan()
     }
 
+    fn has_failed(&self) -> bool {
+        self.json.has_failed()
+    }
+
     fn remember(&mut self, chunks: Chunks) -> bool {
         self.json.remember(chunks)
     }

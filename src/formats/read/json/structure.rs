@@ -104,7 +104,13 @@ pub(super) fn whole_values(text: &[u8]) -> usize {
                 else {
                     return end;
                 };
-                (depth, end) = (next, if next == 0 { start + at + 1 } else { end });
+                match next {
+                    0 if text[start + at] == b'}' => end = start + at + 1,
+                    // A record lacks its end, and a parser must say where.
+                    0 => return end,
+                    _ => {}
+                }
+                depth = next;
                 brackets &= brackets - 1;
             }
         }
