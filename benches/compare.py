@@ -23,6 +23,7 @@ import data
 import duckdb_kql
 import entra
 import exports
+import pandas as pd
 import pyarrow.parquet as pq
 import tpch
 from harness import Query, in_kql, queries, race, seconds, summarize, typical
@@ -33,6 +34,9 @@ from peers import Export, clickhouse_in_kql, duckdb_in_kql, duckdb_in_sql, load_
 import kqlite
 
 Options = argparse.Namespace
+
+# The folder of each set of queries. Nothing may be tuned to the fresh ones: once it is, write new ones.
+SETS = {"tuned": "", "fresh": "fresh/"}
 
 
 def load(tables: dict, client: kqlite.Client | adxlite.AdxLiteClient) -> kqlite.Client:
@@ -71,21 +75,30 @@ def export(options: Options, form: str) -> Path:
     return generated(options, "entra", write) / entra.FILES[form]
 
 
+def ask_anew(kql: str) -> pd.DataFrame:
+    """A new client has no memory of a file."""
+    return kqlite.Client().query(kql)
+
+
+def each_set(options: Options, file: str) -> dict[str, dict[str, Query]]:
+    return {name: queries(options.only, SETS[name] + file) for name in options.sets}
+
+
 def on_files(options: Options) -> None:
-    ratios = []
-    chosen = queries(options.only, options.queries / "on_files.kql")
-    for form in entra.FILES:
-        path = export(options, form)
+    for name, chosen in each_set(options, "on_files.kql").items():
+        ratios = []
+        for form in entra.FILES:
+            path = export(options, form)
 
-        # A new client has no memory of the file.
-        def first(query: Query, path: Path = path) -> object:
-            return kqlite.Client().query(query.kql.replace("Signins", f"file('{path}')"))
+            def first(query: Query, path: Path = path) -> pd.DataFrame:
+                return ask_anew(query.kql.replace("Signins", f"file('{path}')"))
 
-        with chdb.session.Session() as session:
-            peer = Export(path, session)
-            title = f"Straight on {form}, {export_rows(options):,} rows, {path.stat().st_size >> 20} MiB"
-            ratios += race(title, first, {"DuckDB": peer.duckdb, "ClickHouse": peer.clickhouse}, chosen).values()
-    summarize("\nOn all the files, against the faster peer", ratios)
+            with chdb.session.Session() as session:
+                peer = Export(path, session)
+                title = f"Straight on {form} of {path.stat().st_size >> 20} MiB, {name} queries"
+                peers = {"DuckDB": peer.duckdb, "ClickHouse": peer.clickhouse}
+                ratios += race(title, first, peers, chosen).values()
+        summarize(f"\nAll the files, {name} queries, against the faster peer", ratios)
 
 
 def again(options: Options) -> None:
@@ -107,11 +120,11 @@ def seconds_to_ask(client: kqlite.Client, source: str, steps: str) -> float:
 def nested(options: Options) -> None:
     ours = load({"Signins": export(options, "JSON lines")}, kqlite.Client())
     peer = duckdb_in_sql(load_duckdb({"Signins": pq.read_table(export(options, "Parquet"))}))
-    rows = f"{export_rows(options):,} rows"
-    chosen = partial(queries, options.only)
-    race(f"Nested values, {rows}", in_kql(ours.query), {"DuckDB": peer}, chosen(options.queries / "nested.kql"))
+    for name, chosen in each_set(options, "nested.kql").items():
+        race(f"Nested values, {name} queries", in_kql(ours.query), {"DuckDB": peer}, chosen)
     scan = {"a full scan": lambda query: ours.query(query.other)}
-    race(f"Rare terms, {rows}", in_kql(ours.query), scan, chosen(options.queries / "terms.kql"))
+    for name, chosen in each_set(options, "terms.kql").items():
+        race(f"Rare terms, {name} queries", in_kql(ours.query), scan, chosen)
 
 
 def joins(options: Options) -> None:
@@ -124,21 +137,26 @@ def joins(options: Options) -> None:
         race(title, in_kql(ours.query), peers, queries(options.only, "tpch.kql"))
 
 
-def race_in_kql(title: str, tables: dict, chosen: dict[str, Query]) -> None:
+def race_in_kql(title: str, tables: dict, sets: dict[str, dict[str, Query]]) -> None:
     with chdb.session.Session() as session:
-        peers = {"duckdb-kql": duckdb_in_kql(load_duckdb(tables)), "ClickHouse": clickhouse_in_kql(session, tables)}
-        race(title, in_kql(load(tables, kqlite.Client()).query), peers, chosen)
+        peers = {
+            "duckdb-kql": duckdb_in_kql(load_duckdb(tables)),
+            "ClickHouse": clickhouse_in_kql(session, tables),
+        }
+        ours = in_kql(load(tables, kqlite.Client()).query)
+        for name, chosen in sets.items():
+            race(f"{title}, {name} queries", ours, peers, chosen)
 
 
 def stored(options: Options) -> None:
     tables = data.tables(options.rows, options.seed)
-    chosen = queries(options.only, options.queries / "queries.kql")
-    race_in_kql(f"Stored tables, {options.rows:,} rows", tables, chosen)
+    race_in_kql(f"Stored tables, {options.rows:,} rows", tables, each_set(options, "queries.kql"))
 
 
 def signins(options: Options) -> None:
-    tables = {"Signins": data.signins(options.rows, options.seed)}
-    race_in_kql(f"Harder data, {options.rows:,} rows", tables, queries(options.only, "signins.kql"))
+    rows = options.rows * 2 // 5
+    tables = {"Signins": data.signins(rows, options.seed)}
+    race_in_kql(f"Harder data, {rows:,} rows", tables, {"tuned": queries(options.only, "signins.kql")})
 
 
 def frames(options: Options) -> None:
@@ -151,7 +169,7 @@ def frames(options: Options) -> None:
 
 
 def adx(options: Options) -> None:
-    tables = data.tables(options.rows // 5, options.seed)
+    tables = data.tables(options.rows // 10, options.seed)
     peers = {
         "adxlite": in_kql(load(tables, adxlite.AdxLiteClient()).query),
         "adxpandas": in_kql(adxpandas.AdxPandasClient(tables).query),
@@ -159,7 +177,7 @@ def adx(options: Options) -> None:
     # adxlite takes quadratic time over this one.
     chosen = {name: query for name, query in queries(options.only).items() if name != "self join"}
     ours = in_kql(load(tables, kqlite.Client()).query)
-    race(f"Stored tables, {options.rows // 5:,} rows", ours, peers, chosen)
+    race(f"Stored tables, {options.rows // 10:,} rows", ours, peers, chosen)
 
 
 def scaling(options: Options) -> None:
@@ -187,8 +205,8 @@ def wide(options: Options) -> None:
 
 
 def files(options: Options) -> None:
-    logs = data.logs(options.rows, options.seed)
-    heading(f"Loading, {options.rows:,} rows")
+    logs = data.logs(options.rows * 2 // 5, options.seed)
+    heading(f"Loading, {len(logs):,} rows")
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         csv, ours, theirs = folder / "logs.csv", folder / "logs.db", folder / "logs.duckdb"
@@ -226,9 +244,11 @@ def files(options: Options) -> None:
 
 
 def under_cap(csv: Path, database: Path) -> None:
-    cap = csv.stat().st_size // 4
+    cap = csv.stat().st_size * 5 // 8
     steps = "where Message has 'timeout' or Details has 'canary' | summarize count(), max(RequestId) by Host"
-    print(f"\nWith the address space capped at {cap >> 20} MiB, a quarter of the CSV's size:\n")
+    print(
+        f"\nWith the address space capped at {cap >> 20} MiB for a CSV of {csv.stat().st_size >> 20} MiB:\n"
+    )
     for name, arguments in {
         "CSV": [f"file('{csv}') | {steps}"],
         "stored table": ["--db", database, f"Logs | {steps}"],
@@ -250,7 +270,7 @@ def readers(options: Options) -> None:
     heading(f"Logs, archives and workbooks, {options.rows // 5:,} rows")
     with tempfile.TemporaryDirectory() as temporary:
         for name, kql, peer_name, peer in exports.cases(Path(temporary), options.rows // 5, options.seed):
-            ours = partial(kqlite.Client().query, f"{kql} | summarize sum(n)")
+            ours = partial(ask_anew, f"{kql} | summarize sum(n)")
             assert ours().iloc[0, 0] == peer(), name
             compare(name, typical(ours), typical(peer), peer_name)
 
@@ -305,7 +325,22 @@ def series(_: Options) -> None:
 
 SECTIONS = {
     section.__name__: section
-    for section in (on_files, again, nested, joins, stored, signins, frames, adx, scaling, wide, files, readers, kernel, series)
+    for section in (
+        on_files,
+        again,
+        nested,
+        joins,
+        stored,
+        signins,
+        frames,
+        adx,
+        scaling,
+        wide,
+        files,
+        readers,
+        kernel,
+        series,
+    )
 }
 
 if __name__ == "__main__":
@@ -315,9 +350,12 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--only", default="", help="parts of query names, separated by |")
     parser.add_argument("--folder", type=Path, help="where to keep the generated files for a later run")
-    parser.add_argument("--queries", type=Path, default=Path(), help="a folder of other queries, in benches")
+    parser.add_argument(
+        "--sets", nargs="+", choices=SETS, default=SETS, help="of queries; tune only to `tuned`"
+    )
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         arguments.folder = arguments.folder or Path(temporary)
         for chosen in arguments.sections or SECTIONS:
-            SECTIONS[chosen](arguments)
+            took = seconds(partial(SECTIONS[chosen], arguments))
+            print(f"`{chosen}` took {took:.0f} s", file=sys.stderr)

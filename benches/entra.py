@@ -25,7 +25,9 @@ SYSTEMS = ["Windows 11", "Windows 10", "MacOs", "iOS 18", "Android", "Linux"]
 BROWSERS = [f"{name} {version}.0" for name in ("Edge", "Chrome", "Safari") for version in range(110, 130)]
 ERRORS = [0, 50126, 50074, 50053, 50076, 53003, 70044]
 REASONS = ["Other.", "Invalid username or password.", "Strong authentication is required.", "Account locked."]
-POLICIES = [f"{rule} for {who}" for rule in ("Require MFA", "Block legacy") for who in ("admins", "guests", "all")]
+POLICIES = [
+    f"{rule} for {who}" for rule in ("Require MFA", "Block legacy") for who in ("admins", "guests", "all")
+]
 CONTROLS = [[], ["Mfa"], ["Block"], ["Mfa", "RequireCompliantDevice"]]
 RISKS = [[], ["unfamiliarFeatures"], ["anonymizedIPAddress"], ["unlikelyTravel", "unfamiliarFeatures"]]
 WORDS = {
@@ -87,7 +89,9 @@ def table(rows: int, seed: int = 1) -> pa.Table:
     def steps(owners: np.ndarray) -> dict:
         return {
             "stepId": guids(len(owners)),
-            "authenticationMethod": among(["Password", "Mobile app", "Text message", "FIDO2"], 1, len(owners)),
+            "authenticationMethod": among(
+                ["Password", "Mobile app", "Text message", "FIDO2"], 1, len(owners)
+            ),
             "succeeded": random.random(len(owners)) < 0.9,
             "latencyMs": random.integers(5, 4000, len(owners)),
         }
@@ -148,7 +152,9 @@ def table(rows: int, seed: int = 1) -> pa.Table:
                     longitude=(city / 5 - 60 + random.random(rows)).round(5),
                 ),
             ),
-            "MfaDetail": bags(authMethod=pick(["PhoneAppNotification", "OneWaySMS"], skew=2), attempts=user % 3),
+            "MfaDetail": bags(
+                authMethod=pick(["PhoneAppNotification", "OneWaySMS"], skew=2), attempts=user % 3
+            ),
             "ConditionalAccessPolicies": lists(5, policies),
             "AuthenticationDetails": lists(2, steps),
             "RiskEventTypes": among(RISKS, 3),

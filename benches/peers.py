@@ -33,7 +33,9 @@ def clickhouse_in_kql(session: chdb.session.Session, tables: Tables) -> Engine:
     """Its tables are in memory, as ours are. A column is nullable only if it must be, which is faster."""
     for name, frame in tables.items():
         columns = (it if frame[it].hasnans else f"assumeNotNull({it}) AS {it}" for it in frame.columns)
-        session.query(f"CREATE TABLE {name} ENGINE = Memory AS SELECT {', '.join(columns)} FROM Python(frame)")
+        session.query(
+            f"CREATE TABLE {name} ENGINE = Memory AS SELECT {', '.join(columns)} FROM Python(frame)"
+        )
     session.query("SET allow_experimental_kusto_dialect = 1, dialect = 'kusto'")
     return lambda query: session.query(query.kql, "DataFrame")
 

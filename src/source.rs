@@ -18,8 +18,8 @@ pub trait Source: Send + Sync {
     /// [`Column::nulls`]: crate::types::Column::nulls
     fn scan<'a>(&'a self, demand: &Demand, control: &'a Control) -> Result<Stream<'a>>;
 
-    /// Whether a scan has nothing to parse, so that scanning twice is better than keeping the rows.
-    fn is_stored(&self) -> bool {
+    /// Whether scanning twice for a few columns is better than keeping them all.
+    fn is_cheap_to_scan(&self) -> bool {
         false
     }
 }
@@ -214,7 +214,7 @@ impl Comparison {
 }
 
 impl Source for Table {
-    fn is_stored(&self) -> bool {
+    fn is_cheap_to_scan(&self) -> bool {
         true
     }
 

@@ -9,7 +9,7 @@ use polars_buffer::Buffer;
 
 use super::{concatenate, evaluate, upstream};
 use crate::error::Result;
-use crate::keys::{ABSENT, Buckets, GroupIndex};
+use crate::keys::{ABSENT, Buckets, GroupIndex, Groups};
 use crate::plan::{Expr, Join, JoinKind, Plan};
 use crate::runtime::{BATCH_ROWS, Control};
 use crate::source::{Comparison, Demand, Predicate, RuntimeFilter, Source, Test};
@@ -173,9 +173,10 @@ impl<'a> Index<'a> {
         if !matches!(prober.kind, JoinKind::LeftOuter | JoinKind::FullOuter | JoinKind::LeftAnti) {
             filters.iter().zip(&keys).for_each(|(filter, keys)| _ = filter.set(tests_for(keys)));
         }
-        let (lookup, mut groups) = GroupIndex::new(&keys, rows.rows(), prober.control);
+        let mut numbering = Groups::new(&Vec::from_iter(keys.iter().map(Column::ty)));
+        let mut groups = numbering.assign(&keys, rows.rows());
         prober.drop_nulls(&keys, &mut groups);
-        let count = lookup.len();
+        let count = numbering.len();
         let mut rows = rows.keeping(&side.wanted);
         if matches!(prober.kind, JoinKind::LeftOuter | JoinKind::FullOuter) {
             let padded = |(column, &wanted): (&Column, &bool)| match wanted {
@@ -191,7 +192,7 @@ impl<'a> Index<'a> {
         Ok(Index {
             prober,
             rows,
-            lookup,
+            lookup: numbering.into_index(),
             buckets: (!is_unique).then(|| Buckets::new(&groups, count)),
             matched: tracks_matches.then(|| (0..count).map(|_| AtomicBool::new(false)).collect()),
             groups,

@@ -4,14 +4,15 @@
 //! `summarize` groups by it too, `sort` orders by it first, and `take` counts within it. At every step a
 //! subtable's rows stay together, and the subtables stay in order.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use crate::error::{Error, Result};
+use super::upstream;
+use crate::error::Result;
 use crate::functions::{Context, Kernel, Nature};
 use crate::keys::Direction;
 use crate::plan::{Call, Expr, ExprKind, Op, Plan, TableFunction};
-use crate::runtime::Control;
 use crate::runtime::stack::descend;
+use crate::runtime::{Control, lock};
 use crate::source::Demand;
 use crate::types::{Batch, Column, Field, Schema, Type};
 
@@ -31,22 +32,19 @@ pub(super) fn run(
     super::gather(&lift(subquery, &rows, count), &Demand::of([&[true], wanted].concat()), control)
 }
 
-/// Which of the subtable's columns are read when the `wanted` results are.
-pub(super) fn columns_read(
-    subquery: &Plan,
-    input: &Schema,
-    wanted: &[bool],
-    control: &Control,
-) -> Result<Vec<bool>> {
-    let probe = Arc::new(Probe { schema: numbered(input), read: vec![false; input.len() + 1].into() });
+/// What is read of the subtable when the `wanted` results are.
+pub(super) fn demand(subquery: &Plan, input: &Schema, wanted: &[bool], control: &Control) -> Result<Demand> {
+    let probe = Arc::new(Probe { schema: numbered(input), demands: Mutex::default() });
     run(subquery, Plan::scan(probe.clone()), 0, wanted, control)?;
-    Ok(probe.read.lock().map_err(Error::internal)?[1..].to_vec())
+    let demands = lock(&probe.demands);
+    let read = demands.iter().flat_map(Demand::read);
+    Ok(upstream(input, read.filter_map(|(column, paths)| Some((column.checked_sub(1)?, paths))), []))
 }
 
 /// An empty table that notes what is asked of it.
 struct Probe {
     schema: Schema,
-    read: std::sync::Mutex<Vec<bool>>,
+    demands: Mutex<Vec<Demand>>,
 }
 
 impl crate::source::Source for Probe {
@@ -55,8 +53,7 @@ impl crate::source::Source for Probe {
     }
 
     fn scan<'a>(&'a self, demand: &Demand, _: &'a Control) -> Result<crate::stream::Stream<'a>> {
-        let mut read = self.read.lock().map_err(Error::internal)?;
-        read.iter_mut().zip(&demand.columns).for_each(|(read, asked)| *read |= asked);
+        lock(&self.demands).push(demand.clone());
         Ok(crate::stream::Stream::of_batches([]))
     }
 }

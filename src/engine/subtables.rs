@@ -5,7 +5,7 @@ use std::sync::Arc;
 use polars_buffer::Buffer;
 
 use super::lift::{self, numbered};
-use super::{evaluate, gather, reading};
+use super::{evaluate, gather, reading, upstream};
 use crate::error::Result;
 use crate::keys::{Buckets, Groups};
 use crate::plan::{Expr, Plan};
@@ -28,8 +28,9 @@ pub fn open_apply<'a>(
 ) -> Result<Stream<'a>> {
     let (carried, wanted) = demand.columns.split_at(input.schema.len());
     let (carried, wanted) = (carried.to_vec(), wanted.to_vec());
-    let read = lift::columns_read(subquery, &input.schema, &wanted, control)?;
-    let upstream = Demand::of(carried.iter().zip(read).map(|(carried, read)| carried | read).collect());
+    let read = lift::demand(subquery, &input.schema, &wanted, control)?;
+    let outer = demand.read().filter(|(column, _)| *column < input.schema.len());
+    let upstream = upstream(&input.schema, outer.chain(read.read()), []);
     // Few enough rows that their items stay in the cache.
     let share = control.batch_rows.div_ceil(8);
     Ok(input.scan(&upstream, control)?.expand(move |batch, emit| {
@@ -53,7 +54,7 @@ pub fn open_partition<'a>(
     control: &'a Control,
 ) -> Result<Stream<'a>> {
     let wanted = demand.columns.clone();
-    let read = lift::columns_read(subquery, &input.schema, &wanted, control)?;
+    let read = lift::demand(subquery, &input.schema, &wanted, control)?.columns;
     let all = gather(input, &Demand::of(reading(read.clone(), [key])), control)?;
     let (buckets, count) = split_by_key(&evaluate(key, &all, control)?);
     let shared = Arc::new((all.keeping(&read), buckets, wanted));

@@ -8,8 +8,7 @@ use polars_arrow::compute::utils::{combine_validities_and, combine_validities_or
 use super::vector::{constant, numbers};
 use super::{Body, Call, Function, Pushdown, columns, prepare, row};
 use crate::error::{Error, Result};
-use crate::keys::{ABSENT, GroupIndex};
-use crate::runtime::Control;
+use crate::keys::{ABSENT, Groups};
 use crate::source::{Comparison, Test};
 use crate::types::{Column, ColumnBuilder, Decimal, Native, Scalar, Type, Value, pack_bits, vectorized};
 
@@ -199,7 +198,9 @@ fn membership(call: &mut Call) -> Result<Body> {
         let test = Test::one_of(members.iter().map(|member| Scalar::new(ty, member)).collect());
         call.properties.pushdown = test.map(Pushdown::Predicate);
     }
-    let (index, _) = GroupIndex::new(std::slice::from_ref(&members), members.len(), &Control::default());
+    let mut groups = Groups::new(&[ty]);
+    groups.assign(std::slice::from_ref(&members), members.len());
+    let index = groups.into_index();
     Ok(columns(move |arguments, context| {
         let found = pack_bits(&index.find(arguments, context.rows), |id| id != ABSENT);
         Ok(Column::from_bits(found, has_null.then(|| arguments[0].validity()).flatten()))

@@ -6,7 +6,6 @@
 mod bloom;
 mod buckets;
 mod bytes;
-mod index;
 mod integers;
 mod interner;
 mod order;
@@ -16,7 +15,6 @@ mod slots;
 
 pub use bloom::BloomFilter;
 pub use buckets::Buckets;
-pub use index::GroupIndex;
 pub use interner::Interner;
 pub use order::{Direction, from_ordered_bits, ordered_bits, sorted_rows};
 pub use pairs::PairSet;
@@ -127,18 +125,23 @@ impl Groups {
         columns
     }
 
-    /// The group of each row, or [`ABSENT`]. No group may be added afterwards.
-    fn find(&self, columns: &[Column], rows: usize) -> Vec<u32> {
-        let mut numbered = self.columns.iter().zip(columns).map(|(keys, column)| match keys {
+    pub fn into_index(self) -> GroupIndex {
+        GroupIndex(self)
+    }
+}
+
+/// Groups that are complete, which any thread may look up.
+pub struct GroupIndex(Groups);
+
+impl GroupIndex {
+    /// The group of each row, or [`ABSENT`].
+    pub fn find(&self, columns: &[Column], rows: usize) -> Vec<u32> {
+        let mut numbered = self.0.columns.iter().zip(columns).map(|(keys, column)| match keys {
             Keys::Integers(keys) => keys.find(column),
             Keys::Bytes(keys) => keys.find(column),
         });
         let Some(mut groups) = numbered.next() else { return vec![0; rows] };
-        self.combinations.iter().zip(numbered).for_each(|(pairs, ids)| pairs.find(&mut groups, &ids));
+        self.0.combinations.iter().zip(numbered).for_each(|(pairs, ids)| pairs.find(&mut groups, &ids));
         groups
-    }
-
-    pub fn into_index(self) -> GroupIndex {
-        GroupIndex::of(self)
     }
 }

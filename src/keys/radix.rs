@@ -58,7 +58,7 @@ impl RadixPartition {
 }
 
 /// Adds a column to each row's hash, alike in every layout.
-pub(super) fn mix(column: &Column, hashes: &mut [u64]) {
+fn mix(column: &Column, hashes: &mut [u64]) {
     let add =
         |hash: &mut u64, word: u64| *hash = (hash.rotate_left(26) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     if !matches!(column.ty(), Type::String | Type::Dynamic | Type::Decimal | Type::Guid) {

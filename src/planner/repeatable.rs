@@ -10,13 +10,13 @@ impl Plan {
         if is_repeatable(self) { self.clone() } else { self.materialize() }
     }
 
-    /// Whether running again costs less than keeping every column: it parses neither a file nor JSON text.
+    /// Whether running again costs less than keeping every column: it computes no dynamic value.
     pub(super) fn is_cheap_to_repeat(&self) -> bool {
         let picks_parts = |expr: &Expr| {
             expr.as_column_path().is_some_and(|_| expr.arguments.iter().all(|it| it.ty == Type::Dynamic))
         };
         let is_cheap = match &self.op {
-            Op::Scan { source, .. } => source.is_stored(),
+            Op::Scan { source, .. } => source.is_cheap_to_scan(),
             Op::Project { columns, .. } => columns.iter().all(|it| it.ty != Type::Dynamic || picks_parts(it)),
             Op::Expand { expansion, .. } => expansion.items.iter().all(|(expr, _)| picks_parts(expr)),
             Op::Filter { .. } | Op::Union(_) | Op::Unpack { .. } => true,

@@ -9,6 +9,7 @@ use polars_arrow::bitmap::Bitmap;
 
 use super::blob::variable_column;
 use crate::keys::{Groups, Interner};
+use crate::runtime::{memory, parallel};
 use crate::types::{Batch, Column, ColumnBuilder, Shreds, Type, pack_bits, same_bytes, split};
 
 pub const MOST_DEPTH: usize = 12;
@@ -23,8 +24,23 @@ pub fn shred(column: Column) -> Column {
     if matches!(column.ty(), Type::Decimal | Type::Guid) {
         return few_values(&column).unwrap_or(column);
     }
-    let values = column.values().encoded().map(|encoded| Vec::from_iter(encoded.values_iter()));
-    values.and_then(|values| coded(&values, 0)).unwrap_or(column)
+    let shredded = column.values().encoded().and_then(|encoded| {
+        coded(&Vec::from_iter(encoded.values_iter()), Level { buffer: encoded.values(), depth: 0 })
+    });
+    shredded.unwrap_or(column)
+}
+
+#[derive(Clone, Copy)]
+struct Level<'a> {
+    /// What every value is a part of. A short one is interned faster from there.
+    buffer: &'a [u8],
+    depth: usize,
+}
+
+impl Level<'_> {
+    fn below(self) -> Self {
+        Level { depth: self.depth + 1, ..self }
+    }
 }
 
 /// As codes, which take a quarter of the room, if few of the values differ, as with rates and quantities.
@@ -37,19 +53,20 @@ fn few_values(column: &Column) -> Option<Column> {
     Some(groups.into_keys().first()?.coded(codes.into(), false))
 }
 
-fn coded(values: &[&[u8]], depth: usize) -> Option<Column> {
-    match distinct(values) {
-        Some((distinct, codes)) => Some(taken_apart(&distinct, depth)?.coded(codes.into(), false)),
-        None => taken_apart(values, depth),
+fn coded(values: &[&[u8]], level: Level) -> Option<Column> {
+    match distinct(values, level.buffer) {
+        Some((distinct, codes)) => Some(taken_apart(&distinct, level)?.coded(codes.into(), false)),
+        None => taken_apart(values, level),
     }
 }
 
 /// The distinct values and each one's code, unless there are too many to pay.
-fn distinct<'v>(values: &[&'v [u8]]) -> Option<(Vec<&'v [u8]>, Vec<u32>)> {
+fn distinct<'v>(values: &[&'v [u8]], buffer: &[u8]) -> Option<(Vec<&'v [u8]>, Vec<u32>)> {
     let (mut interner, mut distinct) = (Interner::default(), Vec::new());
     let mut codes = Vec::with_capacity(values.len());
     for &value in values {
-        let code = interner.intern(value, 0..value.len());
+        let start = value.first().and_then(|first| buffer.element_offset(first)).unwrap_or(0);
+        let code = interner.intern(buffer, start..start + value.len());
         if code as usize == distinct.len() {
             distinct.push(value);
             let never_repeats = codes.len() >= SAMPLE && distinct.len() > codes.len() - codes.len() / 64;
@@ -62,9 +79,9 @@ fn distinct<'v>(values: &[&'v [u8]]) -> Option<(Vec<&'v [u8]>, Vec<u32>)> {
     Some((distinct, codes))
 }
 
-fn taken_apart(values: &[&[u8]], depth: usize) -> Option<Column> {
-    let nested = || arrays(values, depth).or_else(|| bags(values, depth));
-    (depth < MOST_DEPTH).then(nested).flatten().or_else(|| scalars(values)).or_else(|| plain(values))
+fn taken_apart(values: &[&[u8]], level: Level) -> Option<Column> {
+    let nested = || arrays(values, level).or_else(|| bags(values, level));
+    (level.depth < MOST_DEPTH).then(nested).flatten().or_else(|| scalars(values)).or_else(|| plain(values))
 }
 
 fn plain(values: &[&[u8]]) -> Option<Column> {
@@ -92,7 +109,7 @@ fn scalars(values: &[&[u8]]) -> Option<Column> {
     is_uniform.then(|| out.finish().as_parts())
 }
 
-fn arrays(values: &[&[u8]], depth: usize) -> Option<Column> {
+fn arrays(values: &[&[u8]], level: Level) -> Option<Column> {
     let (mut spans, mut items) = (Vec::new(), Vec::new());
     for value in values {
         let start = items.len();
@@ -103,7 +120,7 @@ fn arrays(values: &[&[u8]], depth: usize) -> Option<Column> {
     }
     let spans = Column::from_vec(Type::Long, spans, presence(values));
     (!items.is_empty()).then_some(())?;
-    Some(Column::shredded(Shreds::Arrays { spans, items: coded(&items, depth + 1)? }))
+    Some(Column::shredded(Shreds::Arrays { spans, items: coded(&items, level.below())? }))
 }
 
 /// In the order in which they appear.
@@ -117,10 +134,10 @@ fn frequent_keys<'v>(values: &[&'v [u8]]) -> Vec<&'v [u8]> {
     counts.into_iter().filter(|(_, count)| *count >= least).map(|(key, _)| key).take(MOST_FIELDS).collect()
 }
 
-fn bags(values: &[&[u8]], depth: usize) -> Option<Column> {
+fn bags(values: &[&[u8]], level: Level) -> Option<Column> {
     let keys = Some(frequent_keys(values)).filter(|keys| !keys.is_empty())?;
     let numbers: HashMap<&[u8], usize> = keys.iter().copied().zip(0..).collect();
-    crate::runtime::memory::claim(keys.len() * size_of_val(values));
+    memory::claim(keys.len() * size_of_val(values));
     let mut fields = vec![vec![&[][..]; values.len()]; keys.len()];
     let (mut shapes, mut shape, mut codes) =
         (Interner::default(), Vec::new(), Vec::with_capacity(values.len()));
@@ -138,8 +155,14 @@ fn bags(values: &[&[u8]], depth: usize) -> Option<Column> {
     }
     let shapes = plain(&Vec::from_iter(shapes.iter()))?.coded(codes.into(), false);
     let field = |(key, values): (&[u8], Vec<&[u8]>)| {
-        Some((Arc::from(str::from_utf8(key).ok()?), coded(&values, depth + 1)?))
+        Some((Arc::from(str::from_utf8(key).ok()?), coded(&values, level.below())?))
     };
-    let fields = keys.into_iter().zip(fields).map(field).collect::<Option<_>>()?;
+    let fields = Vec::from_iter(keys.into_iter().zip(fields));
+    let fields = if values.len() > SAMPLE {
+        parallel::map(fields, field)
+    } else {
+        fields.into_iter().map(field).collect()
+    };
+    let fields = fields.into_iter().collect::<Option<_>>()?;
     Some(Column::shredded(Shreds::Bags { shapes, fields }))
 }

@@ -225,8 +225,8 @@ impl Source for Leased {
         self.open.schema()
     }
 
-    fn is_stored(&self) -> bool {
-        self.open.is_stored()
+    fn is_cheap_to_scan(&self) -> bool {
+        self.open.is_cheap_to_scan()
     }
 
     fn scan<'a>(&'a self, demand: &Demand, control: &'a Control) -> Result<Stream<'a>> {

@@ -47,7 +47,7 @@ impl Source for OpenTable {
         &self.table.schema
     }
 
-    fn is_stored(&self) -> bool {
+    fn is_cheap_to_scan(&self) -> bool {
         self.table.has_extents
     }
 

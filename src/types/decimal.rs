@@ -112,6 +112,12 @@ impl Decimal {
         Scaled(self.0 >> EXPONENT_BITS, (self.0 as i32) << (32 - EXPONENT_BITS) >> (32 - EXPONENT_BITS))
     }
 
+    /// The parts of a number of up to 14 digits, as money is, which take no 128-bit steps.
+    #[inline(always)]
+    fn small(self) -> Option<(i64, i32)> {
+        i64::try_from(self.0).ok().map(|bits| (bits >> EXPONENT_BITS, self.scaled().1))
+    }
+
     #[cold]
     fn rounding(
         self,
@@ -198,6 +204,12 @@ impl Decimal {
 
     #[inline(always)]
     pub fn checked_mul(self, other: Decimal) -> Option<Decimal> {
+        if let (Some(a), Some(b)) = (self.small(), other.small())
+            && let Some(digits) = a.0.checked_mul(b.0)
+            && (a.1 + b.1).unsigned_abs() <= SAFE_EXPONENT
+        {
+            return Some(Scaled(digits.into(), a.1 + b.1).reduced());
+        }
         let (a, b) = (self.scaled(), other.scaled());
         let exact = product(a.0, b.0).map(|digits| Scaled(digits, a.1 + b.1)).filter(|it| it.fits());
         exact.map(Scaled::reduced).or_else(|| self.rounding(other, |a, b| a * b))
@@ -254,12 +266,12 @@ pub struct DecimalSum {
 impl DecimalSum {
     #[inline(always)]
     pub fn add(&mut self, decimal: Decimal) {
-        let Scaled(coefficient, exponent) = decimal.scaled();
         // A total soon has the least exponent, and then only the other number needs scaling.
-        if let Some(&power) = POWERS[..=18].get((exponent - self.exponent) as usize)
-            && let Ok(small) = i64::try_from(coefficient)
+        if let Some((small, exponent)) = decimal.small()
+            && let Some(&power) = POWERS[..=18].get((exponent - self.exponent) as usize)
             && let sum = self.coefficient + i128::from(small) * i128::from(power as i64)
-            && Scaled(sum, self.exponent).fits()
+            && ((sum >> 64) as i64).unsigned_abs() < (POWERS[DIGITS] >> 64) as u64
+            && exponent.unsigned_abs() <= SAFE_EXPONENT
         {
             self.coefficient = sum;
         } else {

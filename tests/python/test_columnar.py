@@ -86,6 +86,8 @@ def test_claimed_lengths_are_checked_against_the_file(read, new, compression, cl
         "mv-expand item = d.items | project item.y",
         "mv-expand item = d.items | summarize countif(isnull(item.absent))",
         "mv-expand entry = d.inner | project entry.c",
+        "mv-apply item = d.items on (summarize total = sum(toint(item.x))) | project total, d.a",
+        "project bag = d.inner | evaluate bag_unpack(bag) | project c",
         "evaluate bag_unpack(d) : (a: long, inner: dynamic)",
     ],
 )

@@ -126,16 +126,23 @@ fn undouble<'s>(written: &'s str, scratch: &'s mut String) -> &'s str {
     if memchr::memchr(b'"', written.as_bytes()).is_none() {
         return written;
     }
-    let mut bytes = std::mem::take(scratch).into_bytes();
+    const ONES: u64 = u64::MAX / 255;
+    let (mut bytes, mut rest) = (std::mem::take(scratch).into_bytes(), written.as_bytes());
     bytes.resize(written.len(), 0);
-    // Quotes come too thickly in JSON for a search per quote to pay, or a branch.
-    let (mut length, mut is_second) = (0, false);
-    for byte in written.bytes() {
-        bytes[length] = byte;
-        length += usize::from(!is_second);
-        is_second = (byte == b'"') & !is_second;
+    let mut length = 0;
+    // Quotes come too thickly in JSON for a search per quote to pay. Each step takes eight bytes, or up to a quote.
+    while let Some(word) = rest.first_chunk::<8>() {
+        bytes[length..length + 8].copy_from_slice(word);
+        let differences = u64::from_le_bytes(*word) ^ (ONES * u64::from(b'"'));
+        let quotes = differences.wrapping_sub(ONES) & !differences & ONES << 7;
+        let (before, is_quote) = (quotes.trailing_zeros() as usize / 8, usize::from(quotes != 0));
+        (length, rest) = (length + before + is_quote, rest.get(before + 2 * is_quote..).unwrap_or_default());
     }
     bytes.truncate(length);
+    while let [byte, after @ ..] = rest {
+        bytes.push(*byte);
+        rest = after.get(usize::from(*byte == b'"')..).unwrap_or_default();
+    }
     *scratch = String::from_utf8(bytes).unwrap_or_default();
     scratch
 }

@@ -37,6 +37,11 @@ pub(super) trait Reader: Send + Sync {
 
     fn scan<'a>(&'a self, targets: Targets<'a>, demand: &Demand, control: &'a Control) -> Result<Stream<'a>>;
 
+    /// As [`Source::is_cheap_to_scan`](crate::source::Source::is_cheap_to_scan).
+    fn is_cheap_to_scan(&self) -> bool {
+        false
+    }
+
     /// Whether the file itself says what type each column has.
     fn declares_types(&self) -> bool {
         true

@@ -115,6 +115,10 @@ impl Source for Files {
         &self.schema
     }
 
+    fn is_cheap_to_scan(&self) -> bool {
+        self.parts.iter().all(|part| part.file.is_cheap_to_scan())
+    }
+
     fn scan<'a>(&'a self, demand: &Demand, control: &'a Control) -> Result<Stream<'a>> {
         lock(&self.read).get_or_insert_default().extend(demand.read().map(|(column, _)| column));
         let demand = Arc::new(demand.clone());

@@ -143,6 +143,11 @@ impl Reader for TextFile {
         })
     }
 
+    /// Splitting a record costs about as much as reading ten of its values.
+    fn is_cheap_to_scan(&self) -> bool {
+        !self.input.is_sequential() && self.findings().width() >= 20
+    }
+
     fn declares_types(&self) -> bool {
         self.records.naming() == Naming::Declared
     }

@@ -142,8 +142,8 @@ impl Source for Watched {
         self.columns()
     }
 
-    fn is_stored(&self) -> bool {
-        self.source.is_stored()
+    fn is_cheap_to_scan(&self) -> bool {
+        self.source.is_cheap_to_scan()
     }
 
     fn scan<'a>(&'a self, demand: &Demand, control: &'a Control) -> Result<Stream<'a>> {

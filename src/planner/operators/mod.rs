@@ -231,6 +231,9 @@ impl Planner<'_> {
 /// Whether the operator's result depends only on the types of the columns that it reads. That of `getschema` does not.
 fn reads_what_it_types(operator: &Kind) -> bool {
     use Kind::*;
+    if let Evaluate { call, .. } = operator {
+        return call.name.text == "bag_unpack";
+    }
     matches!(
         operator,
         Where(_) | Project(_) | Extend(_) | Serialize(_) | ProjectAway(_) | ProjectKeep(_) | ProjectRename(_)

@@ -105,6 +105,10 @@ impl Reader for ColumnarFile {
         self.names().map(String::from).zip(evidence).collect()
     }
 
+    fn is_cheap_to_scan(&self) -> bool {
+        !self.input.is_sequential()
+    }
+
     fn scan<'a>(&'a self, targets: Targets<'a>, demand: &Demand, control: &'a Control) -> Result<Stream<'a>> {
         let wanted: Vec<usize> =
             (0..self.stored.len()).filter(|&index| targets.columns[index].is_some()).collect();

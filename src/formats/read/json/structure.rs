@@ -67,7 +67,7 @@ pub(super) fn structure(text: &[u8]) -> Structure {
             let tokens = lexer.next(Block::at(simd, text, 64 * index));
             let (mut brackets, mut in_record) = (tokens.openings | tokens.closings, all_if(depth == 1));
             while brackets != 0 {
-                let (at, bit) = (brackets.trailing_zeros() as usize, brackets & brackets.wrapping_neg());
+                let (at, bit) = (brackets.trailing_zeros() as usize, brackets.isolate_lowest_one());
                 let (before, opens) = (depth, tokens.openings & bit != 0);
                 depth += if opens { 1 } else { -1 };
                 *marks |= bit & all_if(before == 0 || depth == 0);
