@@ -42,7 +42,13 @@ pub fn functions() -> Vec<Function> {
             .form("(a: long, b: long) -> long", binary(|a: i64, b: i64| Some(a.wrapping_mul(b))))
             .form(BOTH_DYNAMIC, by_content(|a, b| Some(a.wrapping_mul(b)), |a, b| a * b))
             .form("(a: real, b: real) -> real", binary(|a: f64, b: f64| Some(a * b)))
-            .form("(a: decimal, b: decimal) -> decimal", decimals(|a, b| a.checked_mul(b)))
+            .form(
+                "(a: decimal, b: decimal) -> decimal",
+                decimals(
+                    #[inline(always)]
+                    |a, b| a.checked_mul(b),
+                ),
+            )
             .form("(a: timespan, b: real) -> timespan", binary(scale))
             .form("(a: real, b: timespan) -> timespan", binary(|a, b| scale(b, a)))
             .form("(a: timespan, b: long) -> timespan", binary(i64::checked_mul))

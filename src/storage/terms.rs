@@ -1,7 +1,7 @@
 //! The term index of one column of an extent, and the search for the rows that may have some terms.
 //!
-//! The index is a Bloom filter of *tokens*: whole runs of ASCII letters and digits, in lower case. A text that `has`
-//! another has all of its tokens.
+//! The index is a Bloom filter of *tokens*: whole runs of three or more ASCII letters and digits, in lower case.
+//! A text that `has` another has all of its tokens.
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -99,16 +99,18 @@ fn has_control(text: &[u8]) -> bool {
 /// Gives the hash of each token. Stored indexes depend on these, down to the constants.
 #[inline]
 fn drain_tokens(text: &mut Vec<u8>, mut visit: impl FnMut(u64)) {
+    text.insert(0, b' ');
     text.extend([b' '; 8]);
-    let inside = pack_bits(text, |byte| byte.is_ascii_alphanumeric());
-    let length = inside.len() - 1;
-    let changes = set_rows(&(&inside.clone().sliced(0, length) ^ &inside.clone().sliced(1, length)));
-    let mut edges =
-        inside.get_bit(0).then_some(0).into_iter().chain(changes.iter().map(|&at| at as usize + 1));
+    let (is_inside, length) = (pack_bits(text, |byte| byte.is_ascii_alphanumeric()), text.len() - 3);
+    let from = |start: usize| is_inside.clone().sliced(start, length);
+    // Where a run of three begins or ends, the two middle bytes of four are in it, and just one of the outer two.
+    let middle = &from(1) & &from(2);
+    let edges = set_rows(&(&middle & &(&from(0) ^ &from(3))));
     // This bit makes a letter lower case, and every digit has it.
     let word =
         |at: usize| text[at..].first_chunk().map_or(0, |it| u64::from_le_bytes(*it)) | 0x2020_2020_2020_2020;
-    while let (Some(start), Some(end)) = (edges.next(), edges.next()) {
+    for &[before, third_last] in edges.as_chunks().0 {
+        let (start, end) = (before as usize + 1, third_last as usize + 3);
         let mask = u64::MAX >> (64 - 8 * (end - start).min(8));
         let (head, tail) = (word(start) & mask, word(start.max(end.saturating_sub(8))) & mask);
         let product = u128::from(head ^ 0x9e37_79b9_7f4a_7c15)
