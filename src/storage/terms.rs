@@ -22,7 +22,8 @@ use crate::types::{
 /// Text is cut into tokens in blocks that stay in the nearest cache.
 const BLOCK_BYTES: usize = 16 << 10;
 const BYTES_PER_TOKEN: usize = 8;
-const MOST_TOKENS: usize = 1 << 20;
+/// A filter for this many still fits the second cache.
+const MOST_TOKENS: usize = 3 << 18;
 /// With more texts than this, some would pass every index by chance.
 const MOST_TEXTS: usize = 1024;
 
