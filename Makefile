@@ -47,7 +47,7 @@ extension: $(NODE_MODULES)
 	$(NPM) run bundle -- --outfile=../$(BUNDLE)
 
 bench: $(VENV)/.bench release
-	$(BIN)/python benches/compare.py
+	$(BIN)/python benches/compare.py --sets fresh
 
 # Rewrites docs/functions.md and docs/operators.md from the entries in src/.
 docs:
