@@ -57,6 +57,12 @@ impl Demand {
         read.map(|column| (column, self.paths.get(&column).map(Vec::as_slice)))
     }
 
+    /// [`Demand::read`] of the first columns, which are those of an operator's `input`.
+    pub fn read_of(&self, input: &Schema) -> impl Iterator<Item = (usize, Option<&[Path]>)> {
+        let width = input.len();
+        self.read().take_while(move |(column, _)| *column < width)
+    }
+
     /// Whether the rows go to a join, which may well drop most of them.
     pub fn feeds_join(&self) -> bool {
         self.predicates.iter().any(|predicate| matches!(predicate.test, Test::Runtime(_)))

@@ -23,7 +23,7 @@ pub fn open<'a>(
             _ => computed.push(expr),
         }
     }
-    let carried = demand.read().filter(|(column, _)| *column < input.schema.len());
+    let carried = demand.read_of(&input.schema);
     let parts = parts.iter().map(|(column, paths)| (*column, Some(&paths[..])));
     let upstream = upstream(&input.schema, carried.chain(parts), computed);
     Ok(input
@@ -32,9 +32,9 @@ pub fn open<'a>(
 }
 
 /// The rows that each value gives.
-fn lengths(values: &Column) -> Vec<usize> {
-    if let Some((spans, _)) = arrays(values) {
-        let mut lengths = Vec::from_iter(ranges(&spans).map(|span| span.len()));
+fn lengths((values, arrays): (&Column, &Option<(Column, &Column)>)) -> Vec<usize> {
+    if let Some((spans, _)) = arrays {
+        let mut lengths = Vec::from_iter(ranges(spans).map(|span| span.len()));
         spans.validity().inspect(|present| (!present).true_idx_iter().for_each(|row| lengths[row] = 1));
         return lengths;
     }
@@ -60,8 +60,10 @@ fn expand(batch: Batch, expansion: &Expansion, wanted: &[bool], control: &Contro
         .collect::<Result<Vec<_>>>()?;
     let (carried, added) = wanted.split_at(batch.columns().len());
     let batch = batch.keeping(carried);
+    let shredded = Vec::from_iter(values.iter().map(arrays));
+    let inputs = || values.iter().zip(&shredded);
     let longer = |a: Vec<usize>, b: Vec<usize>| a.into_iter().zip(b).map(|(a, b)| a.max(b)).collect();
-    let mut counts = values.iter().map(lengths).reduce(longer).unwrap_or_else(|| vec![0; batch.rows()]);
+    let mut counts = inputs().map(lengths).reduce(longer).unwrap_or_else(|| vec![0; batch.rows()]);
     counts.iter_mut().for_each(|count| *count = expansion.limit.min(*count));
     let mut row = 0;
     while row < batch.rows() {
@@ -72,8 +74,8 @@ fn expand(batch: Batch, expansion: &Expansion, wanted: &[bool], control: &Contro
         let counts = &counts[first..row];
         let sources = spread(counts, rows, (first as u32..).map(|row| (row, 0)));
         let mut output = batch.take(&sources.into());
-        for ((column, (_, ty)), is_wanted) in values.iter().zip(&expansion.items).zip(added) {
-            output.push(match arrays(column) {
+        for (((column, arrays), (_, ty)), is_wanted) in inputs().zip(&expansion.items).zip(added) {
+            output.push(match arrays {
                 _ if !is_wanted => Column::nulls(*ty, rows),
                 Some((spans, items)) => {
                     converted(pick(&spans.slice(first, counts.len()), items, counts, rows), *ty)

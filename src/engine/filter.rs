@@ -2,6 +2,7 @@
 
 use polars_arrow::bitmap::Bitmap;
 
+use super::project::on_input;
 use super::{evaluate, reading, row_wise, upstream};
 use crate::error::Result;
 use crate::functions::Pushdown;
@@ -81,8 +82,5 @@ fn predicate(condition: &Expr) -> Option<Predicate> {
         ExprKind::Cast if subject.ty == Type::String && test.reads_text() => &subject.arguments[0],
         _ => subject,
     };
-    // A path's text is that of what it finds, and not of what that is converted to.
-    let is_converted = subject.as_column().is_none() && !matches!(subject.ty, Type::String | Type::Dynamic);
-    let (column, path) = subject.as_column_path().filter(|_| !(is_converted && test.reads_text()))?;
-    Some(Predicate { column, path: path.into(), test })
+    on_input(&Predicate { column: 0, path: [].into(), test }, subject)
 }

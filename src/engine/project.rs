@@ -54,7 +54,7 @@ pub fn open<'a>(
 }
 
 /// The same test of the input, where the tested column is `expr`.
-fn on_input(predicate: &Predicate, expr: &Expr) -> Option<Predicate> {
+pub(super) fn on_input(predicate: &Predicate, expr: &Expr) -> Option<Predicate> {
     let (column, steps) = expr.as_column_path()?;
     // Past a conversion, a path goes into the JSON in a text, and a search into the converted value's text.
     let is_same_value =

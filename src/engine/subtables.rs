@@ -29,7 +29,7 @@ pub fn open_apply<'a>(
     let (carried, wanted) = demand.columns.split_at(input.schema.len());
     let (carried, wanted) = (carried.to_vec(), wanted.to_vec());
     let read = lift::demand(subquery, &input.schema, &wanted, control)?;
-    let outer = demand.read().filter(|(column, _)| *column < input.schema.len());
+    let outer = demand.read_of(&input.schema);
     let upstream = upstream(&input.schema, outer.chain(read.read()), []);
     // Few enough rows that their items stay in the cache.
     let share = control.batch_rows.div_ceil(8);

@@ -24,7 +24,7 @@ pub fn open<'a>(
     let slots: HashMap<&str, usize> =
         keys.iter().map(|key| &**key).zip(0..).filter(|&(_, slot)| added[slot]).collect();
     let paths = Vec::<Path>::from_iter(slots.keys().map(|key| [Step::Key((*key).into())].into()));
-    let carried = demand.read().filter(|(column, _)| *column < input.schema.len());
+    let carried = demand.read_of(&input.schema);
     let unpacked = (!slots.is_empty()).then_some((bags, (!is_loose).then_some(&paths[..])));
     let upstream = Demand { limit: demand.limit, ..upstream(&input.schema, carried.chain(unpacked), []) };
     let loose = is_loose.then(|| (LooseNames::new(keys.iter().map(|key| &**key)), added.to_vec()));

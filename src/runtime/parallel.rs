@@ -45,12 +45,6 @@ pub fn map<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Send + Sync)
     install(|| items.into_par_iter().with_max_len(1).map(work).collect())
 }
 
-/// Runs both side by side.
-pub fn join<A: Send, B: Send>(a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B + Send) -> (A, B) {
-    let request = memory::current();
-    install(|| rayon::join(|| memory::within(request.clone(), a), || memory::within(request.clone(), b)))
-}
-
 /// Computes up to `depth` items ahead on a thread of their own. The first two are made on this thread, so a
 /// short sequence starts none.
 pub fn ahead<T, Items>(items: Items, depth: usize) -> impl Iterator<Item = Result<T>>

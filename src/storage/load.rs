@@ -48,7 +48,7 @@ struct Job {
 
 impl Load<'_> {
     pub fn into_memory(self, batches: impl Iterator<Item = Result<Batch>>) -> Result<Manifest> {
-        let mut packer = Packer::new(self.schema, self.earlier, &Data::Held, false, self.control);
+        let mut packer = Packer::new(self.schema, self.earlier, &Data::Held, self.control);
         for batch in batches {
             packer.push(batch?)?;
             // Asking for more than the next batches need makes this the check that fails, with its advice.
@@ -90,7 +90,7 @@ impl Load<'_> {
                 sender.send(job).map_err(Error::internal)
             };
             let produce = || {
-                let mut packer = Packer::new(self.schema, self.earlier, &shelf, true, control);
+                let mut packer = Packer::new(self.schema, self.earlier, &shelf, control);
                 for batch in batches {
                     let batch = without_negative_zeros(batch?);
                     send(if to.rows.is_some() { Job::of(&batch, self.schema)? } else { Job::default() })?;

@@ -9,7 +9,7 @@ use polars_arrow::bitmap::{Bitmap, BitmapBuilder};
 use super::blob::variable_column;
 use super::cache::extent_bytes;
 use super::dictionary::{Coder, Shelf};
-use super::manifest::{Extent, Ingested, Manifest, Part, Range, TermIndex};
+use super::manifest::{Data, Extent, Ingested, Manifest, Part, Range, TermIndex};
 use super::shred::shred;
 use super::table::OpenTable;
 use super::terms;
@@ -29,7 +29,6 @@ const LEAST_INDEXED_ROWS: usize = 1024;
 pub struct Packer<'a> {
     schema: &'a Schema,
     shelf: Shelf<'a>,
-    is_file: bool,
     /// The table that is appended to, until its small extents have been merged.
     earlier: Option<&'a OpenTable>,
     extents: Vec<Extent>,
@@ -45,7 +44,6 @@ impl<'a> Packer<'a> {
         schema: &'a Schema,
         earlier: Option<&'a OpenTable>,
         shelf: Shelf<'a>,
-        is_file: bool,
         control: &Control,
     ) -> Packer<'a> {
         let manifest =
@@ -55,7 +53,6 @@ impl<'a> Packer<'a> {
         Packer {
             schema,
             shelf,
-            is_file,
             earlier,
             extents: manifest.extents,
             coders: manifest
@@ -156,10 +153,10 @@ impl<'a> Packer<'a> {
         let is_full = self.is_full();
         let batches = self.take_rows();
         let rows = batches.iter().map(Batch::rows).sum();
-        let (schema, shelf, is_file) = (self.schema, self.shelf, self.is_file);
+        let (schema, shelf) = (self.schema, self.shelf);
         let pack = |(index, coder): (usize, &mut Coder)| {
             let parts: Vec<Column> = batches.iter().map(|batch| batch.columns()[index].clone()).collect();
-            pack_part(schema[index].ty, &parts, coder, is_full, shelf, is_file)
+            pack_part(schema[index].ty, &parts, coder, is_full, shelf)
         };
         let coders = self.coders.iter_mut().enumerate();
         let parts = if rows * schema.len() < PARALLEL_CELLS {
@@ -200,32 +197,26 @@ fn pack_times(parts: &[Column], shelf: Shelf) -> Result<Ingested> {
     })
 }
 
-fn pack_part(
-    ty: Type,
-    parts: &[Column],
-    coder: &mut Coder,
-    is_full: bool,
-    shelf: Shelf,
-    is_file: bool,
-) -> Result<Part> {
+fn pack_part(ty: Type, parts: &[Column], coder: &mut Coder, is_full: bool, shelf: Shelf) -> Result<Part> {
     if parts.iter().all(|part| part.validity().is_some_and(|validity| validity.set_bits() == 0)) {
         return Ok(Part::NULLS);
     }
     let range = parts.iter().map(Range::of).fold(Range::EMPTY, Range::with);
     let coded = if ty == Type::String { coder.code(parts, is_full, shelf)? } else { None };
-    let (data, dictionary) = match coded {
+    let (column, dictionary) = match coded {
         Some((codes, dictionary)) => (codes, Some(dictionary)),
         None => (shred(copy(ty, parts)?), None),
     };
     let is_worth_indexing =
-        matches!(ty, Type::String | Type::Dynamic) && (is_full || data.len() >= LEAST_INDEXED_ROWS);
-    let (data, terms) = match is_worth_indexing {
-        false => (shelf(data), TermIndex::Absent),
-        true if !is_file => (shelf(data), TermIndex::Deferred(Arc::default())),
-        true => {
-            let values = if dictionary.is_some() { parts } else { std::slice::from_ref(&data) };
-            let (data, index) = parallel::join(|| shelf(data.clone()), || terms::index(values));
-            (data, TermIndex::Stored(shelf(index.clone()), index.len()))
+        matches!(ty, Type::String | Type::Dynamic) && (is_full || column.len() >= LEAST_INDEXED_ROWS);
+    let data = shelf(column.clone());
+    let terms = match data {
+        _ if !is_worth_indexing => TermIndex::Absent,
+        Data::Held(_) => TermIndex::Deferred(Arc::default()),
+        _ => {
+            let index =
+                terms::index(if dictionary.is_some() { parts } else { std::slice::from_ref(&column) });
+            TermIndex::Stored(shelf(index.clone()), index.len())
         }
     };
     Ok(Part { data, dictionary, range, terms })

@@ -144,7 +144,6 @@ impl Column {
         }
         let direct = match (self.ty(), to) {
             (from, to) if from == to => Some(self.clone()),
-            _ if self.is_constant() => Some(self.with_results(&self.dictionary().convert(to))),
             // JSON spells a bool otherwise.
             (Type::Dynamic, _)
                 if let Some(scalars) = self.scalars()
@@ -152,7 +151,9 @@ impl Column {
             {
                 Some(scalars.convert(to))
             }
-            _ if self.values().len() < self.len() => Some(self.with_results(&self.dictionary().convert(to))),
+            _ if self.is_constant() || self.values().len() < self.len() => {
+                Some(self.with_results(&self.dictionary().convert(to)))
+            }
             (Type::Datetime | Type::Timespan, Type::Long) | (Type::Long, Type::Timespan) => {
                 Some(self.clone().retyped(to))
             }

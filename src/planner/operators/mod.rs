@@ -231,22 +231,36 @@ impl Planner<'_> {
 /// Whether the operator's result depends only on the types of the columns that it reads. That of `getschema` does not.
 fn reads_what_it_types(operator: &Kind) -> bool {
     use Kind::*;
-    if let Evaluate { call, .. } = operator {
-        return call.name.text == "bag_unpack";
+    match operator {
+        Evaluate { call, .. } => call.name.text == "bag_unpack",
+        Where(_)
+        | Project(_)
+        | Extend(_)
+        | Serialize(_)
+        | ProjectAway(_)
+        | ProjectKeep(_)
+        | ProjectRename(_)
+        | ProjectReorder(_)
+        | Summarize { .. }
+        | MakeSeries(_)
+        | Distinct(_)
+        | Count(_)
+        | Take(_)
+        | Sort(_)
+        | Top { .. }
+        | Join { .. }
+        | Lookup { .. }
+        | Parse { .. }
+        | ParseKv { .. }
+        | MvExpand { .. }
+        | MvApply { .. }
+        | Partition { .. }
+        | TopNested(_)
+        | TopHitters { .. }
+        | As(_)
+        | Invoke(_) => true,
+        _ => false,
     }
-    matches!(
-        operator,
-        Where(_) | Project(_) | Extend(_) | Serialize(_) | ProjectAway(_) | ProjectKeep(_) | ProjectRename(_)
-    ) || matches!(
-        operator,
-        ProjectReorder(_) | Summarize { .. } | MakeSeries(_) | Distinct(_) | Count(_) | Take(_) | Sort(_)
-    ) || matches!(
-        operator,
-        Top { .. } | Join { .. } | Lookup { .. } | Parse { .. } | ParseKv { .. } | MvExpand { .. }
-    ) || matches!(
-        operator,
-        MvApply { .. } | Partition { .. } | TopNested(_) | TopHitters { .. } | As(_) | Invoke(_)
-    )
 }
 
 fn unsupported(operator: &ast::Operator) -> Error {
